@@ -1,0 +1,16 @@
+#include "common/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_format(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+}
+
+void error_prefix(Error *error, const char *subject) {
+    const Error cause = *error;
+    error_format(error, "%s: %s", subject, cause.text);
+}

@@ -1,0 +1,75 @@
+#include "common/base/image.h"
+
+#include "common/base/memory.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+size_t sample_size(SampleType type) {
+    static const size_t sizes[] = {[SAMPLE_U8] = 1, [SAMPLE_U16] = 2, [SAMPLE_F32] = 4};
+    return sizes[type];
+}
+
+bool image_check_size(size_t width, size_t height, Error *error) {
+    if (width == 0 || height == 0)
+        return error_set(error, "the image is empty (%zux%zu)", width, height);
+    if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE || width * height > IMAGE_MAX_PIXELS)
+        return error_set(error, "%zux%zu is too large (the limits are %d a side and 2^30 pixels)",
+                         width, height, IMAGE_MAX_SIDE);
+    return true;
+}
+
+bool image_reshape(Image *image, size_t width, size_t height, size_t channels, SampleType type,
+                   Error *error) {
+    static const float whites[] = {[SAMPLE_U8] = 255, [SAMPLE_U16] = 65535, [SAMPLE_F32] = 1};
+    if (!image_check_size(width, height, error))
+        return false;
+    const size_t bytes = width * height * channels * sample_size(type);
+    if (bytes > image->capacity) {
+        image_free(image);
+        image->data = malloc(bytes);
+        if (!image->data)
+            return memory_exhausted(bytes, error);
+        image->capacity = bytes;
+    }
+    image->width = width;
+    image->height = height;
+    image->channels = channels;
+    image->type = type;
+    image->white = whites[type];
+    return true;
+}
+
+void image_free(Image *image) {
+    free(image->data);
+    *image = (Image){0};
+}
+
+static float largest_finite_sample(const Image *image) {
+    const size_t count = image_sample_count(image);
+    if (image->type == SAMPLE_U16) {
+        const uint16_t *samples = image->data;
+        uint16_t largest = 0;
+        for (size_t i = 0; i < count; i++)
+            largest = samples[i] > largest ? samples[i] : largest;
+        return largest;
+    }
+    const float *samples = image->data;
+    float largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = samples[i] > largest && samples[i] <= FLT_MAX ? samples[i] : largest;
+    return largest;
+}
+
+float image_find_white(const Image *image) {
+    if (image->type == SAMPLE_U8)
+        return image->white;
+    const float largest = largest_finite_sample(image);
+    if (image->type == SAMPLE_F32 && largest <= 1)
+        return 1;
+    double white = 255;
+    while (white < largest)
+        white = 2 * white + 1;
+    return (float)fmin(white, image->type == SAMPLE_F32 ? FLT_MAX : image->white);
+}

@@ -1,0 +1,58 @@
+// A picture or a field in host memory.
+#pragma once
+
+#include "common/base/error.h"
+
+BEGIN_C_API
+
+enum { IMAGE_MAX_SIDE = 65535, IMAGE_MAX_PIXELS = 1 << 30 };
+
+typedef enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 } SampleType;
+
+// Rows are packed, top row first, channels interleaved, in host byte order. A zeroed Image is
+// empty. Flow is 2 float channels (u, v) and disparity 1; +inf marks an unknown pixel in both.
+typedef struct {
+    size_t width, height, channels;
+    SampleType type;
+    float white; // as the file declares it: maxval, 2^depth - 1, or 1 for floats
+    void *data;
+    size_t capacity; // bytes behind `data`
+} Image;
+
+size_t sample_size(SampleType type);
+
+// Fails for an empty image or one beyond the limits, naming the size.
+bool image_check_size(size_t width, size_t height, Error *error) MUST_CHECK;
+
+// Gives `image` a new shape with unset samples, reusing its storage where that is large enough.
+// `white` becomes the type's own: 255, 65535 or 1.
+bool image_reshape(Image *image, size_t width, size_t height, size_t channels, SampleType type,
+                   Error *error) MUST_CHECK;
+
+void image_free(Image *image);
+
+static inline size_t image_sample_count(const Image *image) {
+    return image->width * image->height * image->channels;
+}
+
+static inline size_t image_byte_count(const Image *image) {
+    return image_sample_count(image) * sample_size(image->type);
+}
+
+static inline void *image_row(const Image *image, size_t y) {
+    return (char *)image->data + y * image->width * image->channels * sample_size(image->type);
+}
+
+static inline float image_sample(const Image *image, size_t index) {
+    if (image->type == SAMPLE_U8)
+        return ((const uint8_t *)image->data)[index];
+    if (image->type == SAMPLE_U16)
+        return ((const uint16_t *)image->data)[index];
+    return ((const float *)image->data)[index];
+}
+
+// The white that the samples call for: the smallest 2^k - 1 (k >= 8; or 1 for floats) that holds
+// them, and for integers no more than the declared white.
+float image_find_white(const Image *image);
+
+END_C_API

@@ -1,0 +1,9 @@
+base_dep = declare_dependency(
+  include_directories: root_include,
+  dependencies: system_deps,
+  link_with: static_library(
+    'base',
+    'arena.c', 'buffer.c', 'error.c', 'host.c', 'image.c', 'memory.c', 'thread_pool.c',
+    include_directories: root_include,
+  ),
+)

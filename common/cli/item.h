@@ -1,0 +1,26 @@
+// The unit of work: one frame or a pair, and what a tool makes of it.
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/image.h"
+
+enum { ITEM_MAX_INPUTS = 2, ITEM_MAX_RESULTS = 2 };
+
+typedef struct {
+    const char *name; // for messages: the path, and the frame's number within a stream
+    Image image;
+    float white;   // image_find_white() of a picture
+    size_t serial; // no other input of the run has it; never 0
+} Input;
+
+typedef struct {
+    size_t index;    // among all items of the run, from 0
+    size_t position; // within its sequence, from 0; the first input is frame `position`
+    size_t input_count;
+    const Input *inputs[ITEM_MAX_INPUTS]; // of one size
+
+    // The tool's, from computing to encoding. They come with an earlier item's storage;
+    // `records` comes empty.
+    Image results[ITEM_MAX_RESULTS];
+    Buffer records;
+} Item;

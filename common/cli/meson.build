@@ -1,0 +1,1 @@
+cli_dep = declare_dependency(dependencies: io_dep)

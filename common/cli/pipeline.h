@@ -1,0 +1,52 @@
+// The one loop of all tools: list the items, decode on threads, compute in order, encode on
+// threads, commit in order. A failed item is reported and the batch goes on.
+#pragma once
+
+#include "common/cli/item.h"
+#include "common/io/decode.h"
+
+typedef enum {
+    GROUP_SINGLE,      // every frame is an item
+    GROUP_CONSECUTIVE, // every frame with the next of its sequence
+    GROUP_ZIPPED,      // frame k of the first operand with frame k of the second
+} Grouping;
+
+typedef struct {
+    const char *path; // a template; NULL or "-" for stdout
+    Format format;
+} Destination;
+
+enum { PIPELINE_MAX_DESTINATIONS = 2 };
+
+// What one item adds to one destination.
+typedef struct {
+    size_t destination; // its index
+    Format format;
+    Buffer header; // written once, at the start of a file; all its items must agree on it
+    Buffer body;
+} Encoding;
+
+typedef struct {
+    char **operands;
+    size_t operand_count;
+    Reader *opened; // optional: the first operand, already open; the pipeline closes it
+    Grouping grouping;
+    Content content;
+    bool stateful;   // items build on each other, so a failure ends its sequence
+    bool first_only; // stop after one item
+    size_t threads;
+    Destination destinations[PIPELINE_MAX_DESTINATIONS];
+    size_t destination_count;
+
+    // The steps get `tool`. Their errors give the cause; the pipeline names the item.
+    void *tool;
+    // Optional. On the caller's thread, while the first frames decode. Failing ends the run.
+    bool (*start)(void *tool, Error *error);
+    // On the caller's thread, in item order.
+    bool (*compute)(void *tool, Item *item, Error *error);
+    // On any thread, several items at once.
+    bool (*encode)(const void *tool, const Item *item, Encoding *encoding, Error *error);
+} Pipeline;
+
+// Returns the exit status.
+int pipeline_run(const Pipeline *pipeline);

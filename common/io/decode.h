@@ -1,0 +1,18 @@
+// Packets to images. Thread-safe. `image` may hold an earlier frame, whose storage is reused.
+#pragma once
+
+#include "common/base/image.h"
+#include "common/io/reader.h"
+
+typedef enum {
+    CONTENT_GREY,      // 1 channel at the file's depth, orientation applied
+    CONTENT_COLOUR,    // likewise, with 3 channels where the file has colour
+    CONTENT_FLOW,      // .flo, KITTI PNG or .npy
+    CONTENT_DISPARITY, // PFM, KITTI PNG or .npy
+    CONTENT_FIELD,     // flow or disparity, whichever the file holds: see `channels`
+} Content;
+
+bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;
+
+// Reads a file of one frame. The error names the file.
+bool decode_file(const char *path, Content content, Image *image, Error *error) MUST_CHECK;

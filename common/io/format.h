@@ -1,0 +1,32 @@
+// The file formats, told apart by their first bytes.
+#pragma once
+
+#include "common/base/compiler.h"
+
+typedef enum {
+    FORMAT_UNKNOWN,
+    FORMAT_PNG,
+    FORMAT_JPEG,
+    FORMAT_PNM, // written as PGM or PPM, by the image's channels
+    FORMAT_PFM,
+    FORMAT_Y4M,
+    FORMAT_FLO,
+    FORMAT_NPY,
+    FORMAT_PLY,
+    FORMAT_TSV,
+} Format;
+
+enum { FORMAT_SNIFF_BYTES = 32 };
+
+// Text, and any format that is not read, is FORMAT_UNKNOWN.
+Format format_sniff(const uint8_t *start, size_t size);
+
+// The format that a word of -f or an extension (no dot, any case) stands for.
+Format format_from_name(const char *name);
+
+// The word for -f, such as "png".
+const char *format_name(Format format);
+
+// Whether a file found in a folder is an input: by a picture's or field's extension, so that a
+// damaged or unsupported one is reported instead of skipped, or else by its first bytes.
+bool format_is_raster_file(const char *path);

@@ -1,0 +1,34 @@
+// Cuts a file or a pipe into encoded frames. Cutting is quick and serial; decode.h does the slow
+// part, on any thread. Errors give the cause alone: the caller names the file.
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/io/format.h"
+
+// One encoded frame, complete in itself. Its storage is reused from frame to frame.
+typedef struct {
+    Format format;
+    Buffer bytes;
+} Packet;
+
+typedef struct Reader Reader;
+
+// Opens a file, a FIFO, or stdin for "-". Reads nothing yet.
+Reader *reader_open(const char *path, Error *error) MUST_CHECK;
+void reader_close(Reader *reader);
+
+// Whether the frames are over. Waits for the next byte on a pipe. False before the first frame,
+// so that reader_next() reports an empty input, and false when a read failed.
+bool reader_at_end(Reader *reader);
+
+// Takes the next frame, waiting for no byte beyond it. After a failure the reader is at its end.
+bool reader_next(Reader *reader, Packet *packet, Error *error) MUST_CHECK;
+
+// Reads the only frame of a file; a file with more is an error.
+bool reader_read_single(const char *path, Packet *packet, Error *error) MUST_CHECK;
+
+// Whether the input starts with text instead of a frame. Consumes nothing.
+bool reader_holds_text(Reader *reader);
+
+// Appends all remaining bytes.
+bool reader_read_rest(Reader *reader, Buffer *bytes, Error *error) MUST_CHECK;

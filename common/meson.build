@@ -1,0 +1,3 @@
+subdir('base')
+subdir('io')
+subdir('cli')

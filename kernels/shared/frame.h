@@ -1,0 +1,17 @@
+// A grey input frame in device memory.
+#pragma once
+
+#include "kernels/shared/portable.h"
+
+// Rows are packed. Black is 0 and white 255 at either depth; deep samples are finite.
+typedef struct {
+    const void *samples; // float where `deep`, else uint8_t
+    int width, height;
+    bool deep;
+} Frame;
+
+PORTABLE float frame_sample(const Frame *frame, int x, int y) {
+    const size_t index = pixel_index(x, y, frame->width);
+    return frame->deep ? ((const float *)frame->samples)[index]
+                       : (float)((const uint8_t *)frame->samples)[index];
+}

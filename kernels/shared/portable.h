@@ -1,0 +1,48 @@
+// Arithmetic for *_math.h headers, which both back ends compile. No compiler may fuse or reorder
+// floating-point operations, so plain expressions give the same bits everywhere.
+#pragma once
+
+#include "common/base/compiler.h"
+
+#include <math.h>
+
+#ifdef __CUDACC__
+#define PORTABLE static __host__ __device__ __forceinline__
+#else
+#define PORTABLE static inline __attribute__((always_inline))
+#endif
+
+// a * b + c, fused on the GPU alone: not for results that must be the same bytes on both.
+PORTABLE float mul_add(float a, float b, float c) {
+#if defined(__CUDA_ARCH__) || defined(CUDA_SHIM)
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+PORTABLE int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+PORTABLE int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+PORTABLE int clamp_int(int value, int least, int most) {
+    return min_int(max_int(value, least), most);
+}
+
+// For a value that is not negative.
+PORTABLE int divide_up(int value, int divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+PORTABLE int round_up(int value, int multiple) {
+    return divide_up(value, multiple) * multiple;
+}
+
+// Where (x, y) lies in an array with `stride` elements a row.
+PORTABLE size_t pixel_index(int x, int y, int stride) {
+    return (size_t)y * (size_t)stride + (size_t)x;
+}

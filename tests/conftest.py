@@ -1,0 +1,35 @@
+"""The builds and devices that a test can ask for."""
+
+import pytest
+
+from support import builds
+
+
+def real_gpu():
+    if reason := builds.why_no_gpu():
+        pytest.skip(reason)
+    return builds.CUDA
+
+
+@pytest.fixture
+def cpu():
+    """The release build on the CPU."""
+    return builds.CPU
+
+
+@pytest.fixture
+def checked():
+    """The CPU back end under ASan and UBSan: for the command line and bad input."""
+    return builds.CHECKED
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    """The release build on each real device: for whole pictures."""
+    return builds.CPU if request.param == "cpu" else real_gpu()
+
+
+@pytest.fixture(params=["shim", pytest.param("cuda", marks=pytest.mark.gpu)])
+def gpu(request):
+    """The CUDA kernels, on the sanitized shim and on a GPU: for small pictures."""
+    return builds.SHIM if request.param == "shim" else real_gpu()

@@ -1,0 +1,30 @@
+# Nothing here is built by default: scripts/test builds `test-programs` and runs pytest over them.
+test_programs = []
+
+check_dep = declare_dependency(
+  dependencies: base_dep,
+  link_with: static_library('check', 'support/check.c', 'support/stage_test.c',
+                            dependencies: base_dep, build_by_default: false),
+)
+
+# Each stage test is stage/NAME_test.c, with its plain reference in stage/NAME_reference.c.
+stage_tests = {}
+foreach name : ['device', 'farneback', 'features', 'flow_resize', 'hsflow', 'lk', 'pyramid', 'sgm']
+  sources = []
+  foreach path : ['stage' / name + '_test.c', 'stage' / name + '_reference.c']
+    sources += fs.exists(path) ? files(path) : []
+  endforeach
+  stage_tests += sources.length() > 0 ? {name + '_test': sources} : {}
+endforeach
+
+foreach name, sources : stage_tests
+  test_programs += executable(name, sources, dependencies: [check_dep, kernels_dep],
+                              build_by_default: false)
+endforeach
+
+subdir('unit')
+if have_cpp
+  subdir('shim')
+endif
+
+alias_target('test-programs', test_programs)

@@ -1,0 +1,105 @@
+// Barriers, warp operations and atomics.
+#pragma once
+
+#include "tests/shim/scheduler.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace shim {
+
+template <typename T>
+T shuffle(unsigned mask, T value, unsigned source_lane) {
+    static_assert(sizeof(T) <= sizeof(uint64_t));
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    bits = warp_shuffle(mask, bits, source_lane);
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+template <typename T>
+T replace(T *address, T value) {
+    std::swap(*address, value);
+    return value;
+}
+
+template <typename T>
+using Same = typename std::common_type<T>::type; // keeps an argument out of deduction
+
+} // namespace shim
+
+// clang-format off
+inline void __syncthreads() { shim::block_barrier(false); }
+inline int __syncthreads_count(int predicate) { return shim::block_barrier(predicate != 0); }
+inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+inline void __syncwarp(unsigned mask = ~0u) { shim::warp_shuffle(mask, 0, 0); }
+inline void __threadfence() {}
+
+template <typename T> T atomicAdd(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at + v); }
+template <typename T> T atomicSub(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at - v); }
+template <typename T> T atomicOr(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at | v); }
+template <typename T> T atomicAnd(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at & v); }
+template <typename T> T atomicMin(T *at, shim::Same<T> v) { return shim::replace(at, std::min(*at, v)); }
+template <typename T> T atomicMax(T *at, shim::Same<T> v) { return shim::replace(at, std::max(*at, v)); }
+template <typename T> T atomicExch(T *at, shim::Same<T> v) { return shim::replace(at, v); }
+// clang-format on
+
+template <typename T>
+T atomicCAS(T *at, shim::Same<T> expected, shim::Same<T> value) {
+    return shim::replace(at, *at == expected ? value : *at);
+}
+
+template <typename T>
+T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
+    return shim::shuffle(mask, value, (shim::lane_id() & ~(width - 1)) | (source & (width - 1)));
+}
+
+template <typename T>
+T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32) {
+    const unsigned lane = shim::lane_id();
+    return shim::shuffle(mask, value, lane % width >= delta ? lane - delta : lane);
+}
+
+template <typename T>
+T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32) {
+    const unsigned lane = shim::lane_id();
+    return shim::shuffle(mask, value, lane % width + delta < unsigned(width) ? lane + delta : lane);
+}
+
+template <typename T>
+T __shfl_xor_sync(unsigned mask, T value, int flipped, int width = 32) {
+    const unsigned lane = shim::lane_id(), source = lane ^ flipped;
+    return shim::shuffle(mask, value, source / width > lane / width ? lane : source);
+}
+
+inline unsigned __ballot_sync(unsigned mask, int predicate) {
+    return unsigned(shim::warp_fold(mask, predicate ? 1u << shim::lane_id() : 0,
+                                    [](uint64_t a, uint64_t b) { return a | b; }));
+}
+
+inline int __any_sync(unsigned mask, int predicate) {
+    return __ballot_sync(mask, predicate) != 0;
+}
+
+inline int __all_sync(unsigned mask, int predicate) {
+    return __ballot_sync(mask, !predicate) == 0;
+}
+
+template <typename T>
+T __reduce_add_sync(unsigned mask, T value) {
+    return T(shim::warp_fold(mask, value, [](uint64_t a, uint64_t b) { return a + b; }));
+}
+
+template <typename T>
+T __reduce_min_sync(unsigned mask, T value) {
+    return T(
+        shim::warp_fold(mask, value, [](uint64_t a, uint64_t b) { return T(a) < T(b) ? a : b; }));
+}
+
+template <typename T>
+T __reduce_max_sync(unsigned mask, T value) {
+    return T(
+        shim::warp_fold(mask, value, [](uint64_t a, uint64_t b) { return T(a) > T(b) ? a : b; }));
+}

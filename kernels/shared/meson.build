@@ -1,2 +1,5 @@
 cpu_sources += files('flow_resize_cpu.c')
 cuda_sources += files('flow_resize.cu')
+host_sources += files('pyramid.c')
+cpu_sources += files('pyramid_cpu.c')
+cuda_sources += files('pyramid.cu')

@@ -11,9 +11,11 @@ static void resize_band(const void *context, size_t begin, size_t end, size_t wo
     for (int left = 0; left < job->width; left += STRIP_COLUMNS) {
         const int count = min_int(STRIP_COLUMNS, job->width - left);
         for (int i = 0; i < count; i++)
-            columns[i] = resize_tap(left + i, resize.step_x, resize.source_width);
+            columns[i] =
+                resize_tap((float)(left + i) + resize.shift, resize.step_x, resize.source_width);
         for (int y = (int)begin; y < (int)end; y++) {
-            const ResizeTap row = resize_tap(y, resize.step_y, resize.source_height);
+            const ResizeTap row =
+                resize_tap((float)y + resize.shift, resize.step_y, resize.source_height);
             FlowVector *restrict target = job->target + pixel_index(left, y, job->width);
             for (int i = 0; i < count; i++)
                 target[i] = flow_resize_sample(&resize, columns[i], row);

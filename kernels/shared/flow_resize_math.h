@@ -14,6 +14,7 @@ typedef struct {
     int source_width, source_height;
     float step_x, step_y; // source pixels per target pixel
     float gain_u, gain_v; // what the vectors are multiplied by
+    float shift;          // added to a target pixel's x and y; 0 aligns the centres
 } FlowResize;
 
 // The two source samples around a target sample, along one axis.
@@ -31,12 +32,20 @@ PORTABLE FlowResize flow_resize_between(const FlowVector *source, int source_wid
                                (float)source_width / (float)width,
                                (float)source_height / (float)height,
                                (float)width / (float)source_width,
-                               (float)height / (float)source_height};
+                               (float)height / (float)source_height,
+                               0};
     return resize;
 }
 
-PORTABLE ResizeTap resize_tap(int index, float step, int source_count) {
-    const float centre = ((float)index + 0.5f) * step - 0.5f;
+// From one level of a Pyramid to the next finer, where source pixel x lies on target pixel 2x.
+PORTABLE FlowResize flow_resize_doubled(const FlowVector *source, int source_width,
+                                        int source_height) {
+    const FlowResize resize = {source, source_width, source_height, 0.5f, 0.5f, 2, 2, 0.5f};
+    return resize;
+}
+
+PORTABLE ResizeTap resize_tap(float index, float step, int source_count) {
+    const float centre = (index + 0.5f) * step - 0.5f;
     const float position = centre > 0 ? centre : 0;
     const int first = min_int((int)position, source_count - 1);
     const ResizeTap tap = {first, min_int(first + 1, source_count - 1), position - (float)first};
@@ -60,6 +69,7 @@ PORTABLE FlowVector flow_resize_sample(const FlowResize *resize, ResizeTap colum
 
 // The vector at pixel (x, y) of the target.
 PORTABLE FlowVector flow_resize_at(const FlowResize *resize, int x, int y) {
-    return flow_resize_sample(resize, resize_tap(x, resize->step_x, resize->source_width),
-                              resize_tap(y, resize->step_y, resize->source_height));
+    return flow_resize_sample(
+        resize, resize_tap((float)x + resize->shift, resize->step_x, resize->source_width),
+        resize_tap((float)y + resize->shift, resize->step_y, resize->source_height));
 }

@@ -51,7 +51,33 @@ static void test_from(Device *device, int source_width, int source_height, int w
     test_compare_bytes("flow", got, fused, count, sizeof *got);
 }
 
+// A field that holds each pixel's own position must do so on the finer level too.
+static void test_doubled(Device *device, int width, int height) {
+    check_context("doubling to %dx%d", width, height);
+    const int source_width = divide_up(width, 2), source_height = divide_up(height, 2);
+    const size_t source_count = pixel_index(0, source_height, source_width);
+    const size_t count = pixel_index(0, height, width);
+    FlowVector *source = test_host_array(source_count, sizeof *source);
+    FlowVector *expected = test_host_array(count, sizeof *expected);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            source[pixel_index(x / 2, y / 2, source_width)] =
+                (FlowVector){floorf((float)x / 2), floorf((float)y / 2)};
+            expected[pixel_index(x, y, width)] = (FlowVector){
+                (float)min_int(x, 2 * source_width - 2), (float)min_int(y, 2 * source_height - 2)};
+        }
+    }
+    const FlowResizeJob job = {
+        flow_resize_doubled(test_upload(device, source, source_count, sizeof *source), source_width,
+                            source_height),
+        test_device_array(device, count, sizeof *source), width, height};
+    flow_resize(device, &job);
+    test_compare_floats("flow", test_download(device, job.target, count, sizeof *source),
+                        (const float *)expected, 2 * count, 0);
+}
+
 void test_size(Device *device, int width, int height) {
+    test_doubled(device, width, height);
     test_from(device, divide_up(width, 2), divide_up(height, 2), width, height);
     test_from(device, divide_up(4 * width, 5), divide_up(height, 3), width, height);
     test_from(device, width, height, width, height);

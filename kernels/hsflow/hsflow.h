@@ -1,0 +1,47 @@
+// Dense optical flow after Horn and Schunck, "Determining Optical Flow" (1981), from coarse to
+// fine. On each pyramid level the later frame is warped by the flow so far, and Jacobi iterations
+// find the increment (du, dv) that minimises the sum over all pixels of
+//
+//   (Ix du + Iy dv + It)^2 + alpha / 4 * (|grad du|^2 + |grad dv|^2)
+//
+// with brightness in 0..1. The back ends differ by rounding alone.
+#pragma once
+
+#include "kernels/device/device.h"
+#include "kernels/shared/frame.h"
+
+BEGIN_C_API
+
+typedef struct {
+    float alpha;    // larger gives smoother flow that resists noise but blurs motion boundaries
+    int levels;     // each doubles the motion that can be found; clamped to suit the frames
+    int warps;      // per level; each recovers about one more pixel of that level
+    int iterations; // per warp; n of them carry flow about sqrt(n) pixels into blank regions
+} HsflowParams;
+
+extern const HsflowParams HSFLOW_CLASSIC;
+
+#define HSFLOW_LEAST_ALPHA 1e-6
+#define HSFLOW_MOST_ALPHA 1e6
+
+enum {
+    HSFLOW_LEAST_SIDE = 8, // of any level but the first
+    HSFLOW_MOST_ITERATIONS = 100000,
+    HSFLOW_SLOTS = 2,
+};
+
+typedef struct Hsflow Hsflow;
+
+// A plan for frames of one size.
+Hsflow *hsflow_create(Device *device, const HsflowParams *params, size_t width, size_t height,
+                      Error *error) MUST_CHECK;
+void hsflow_destroy(Hsflow *plan);
+
+// These two only queue work. A frame stays in its slot for any number of estimates.
+void hsflow_prepare(Hsflow *plan, int slot, const Frame *frame);
+void hsflow_estimate(Hsflow *plan, int earlier_slot, int later_slot);
+
+// Where each estimate leaves its result: packed (u, v) pairs in device memory.
+const float *hsflow_result(const Hsflow *plan);
+
+END_C_API

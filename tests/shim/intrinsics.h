@@ -51,6 +51,7 @@ inline float __int_as_float(int v) { return shim::bit_cast<float>(v); }
 inline float __uint_as_float(unsigned v) { return shim::bit_cast<float>(v); }
 inline int __float2int_rn(float v) { return int(lrintf(v)); }
 inline int __float2int_rd(float v) { return int(floorf(v)); }
+inline float __saturatef(float v) { return v > 0 ? min(v, 1.0f) : 0; }
 inline float __frcp_rn(float v) { return 1 / v; }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float rsqrtf(float v) { return 1 / sqrtf(v); }

@@ -1,0 +1,225 @@
+// A warp follows one track through all levels; each is a block of its own, as tracks take unequal
+// times. A lane has a column of the window and keeps its grey values and gradients in registers,
+// so a step reads each row of the later frame once. A window too large for that is cut into tiles,
+// which are sampled afresh at every step.
+#include "kernels/device/launch.cuh"
+#include "kernels/lk/lk_math.h"
+#include "kernels/lk/lk_stages.h"
+
+namespace {
+
+// Three more lanes read the pixels that interpolation and the gradient need.
+constexpr int TILE_COLUMNS = WARP_SIZE - 3;
+constexpr int SHORT_TILE_ROWS = 11, TALL_TILE_ROWS = 21;
+constexpr int BLOCKS_PER_MULTIPROCESSOR = 16; // allows 128 registers
+
+struct Comparison {
+    LkVector mismatch;
+    float residual;
+};
+
+// Every lane gets the same bits, so the warp never diverges on them.
+__device__ __forceinline__ float warp_sum(float value) {
+#pragma unroll
+    for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    return value;
+}
+
+// Shows the compiler that all lanes branch alike, so that it need not guard every shuffle.
+__device__ __forceinline__ bool uniform(bool condition) {
+    return __all_sync(ALL_LANES, condition);
+}
+
+__device__ __forceinline__ int lane() {
+    return static_cast<int>(threadIdx.x);
+}
+
+// 1 for the rows that count and 0 for the others. Arithmetic, because a predicate per row makes
+// CUDA 13.0's assembler run out of predicate registers.
+struct RowWeights {
+    float middle, reach;
+
+    __device__ __forceinline__ float operator[](int row) const {
+        return __saturatef(reach - fabsf(static_cast<float>(row) - middle));
+    }
+};
+
+// Interpolates COUNT samples down the window's column `left + lane()`, from its row `top` on.
+// Edge pixels repeat. Lanes beyond `last_lane` only spare the cache and get no useful value.
+template <int COUNT>
+__device__ __forceinline__ void sample_column(const PyramidLevel &level, const LkPlacement &at,
+                                              int left, int top, int last_lane,
+                                              float (&samples)[COUNT]) {
+    const int x = clamp_int(at.x.origin + left + min(lane(), last_lane + 1), 0, level.width - 1);
+    const char *column = reinterpret_cast<const char *>(level.samples + x);
+    const unsigned row_bytes = level.width * sizeof(float);
+    float pixels[COUNT + 1];
+#pragma unroll
+    for (int i = 0; i <= COUNT; i++) {
+        const unsigned y = clamp_int(at.y.origin + top + i, 0, level.height - 1);
+        pixels[i] = __ldg(reinterpret_cast<const float *>(column + size_t{y} * row_bytes));
+    }
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        const float own = lk_blend(pixels[i], pixels[i + 1], at.y.fraction);
+        samples[i] = lk_blend(own, __shfl_down_sync(ALL_LANES, own, 1), at.x.fraction);
+    }
+}
+
+// Up to TILE_COLUMNS x ROWS samples of the earlier window, from (left, top) on.
+template <int ROWS>
+struct Tile {
+    int left, top, columns;
+    float grey[ROWS], slope_x[ROWS], slope_y[ROWS];
+
+    __device__ __forceinline__ void take(const PyramidLevel &level, const LkPlacement &at, int side,
+                                         int first_column, int first_row) {
+        left = first_column;
+        top = first_row;
+        columns = min(side - left, TILE_COLUMNS);
+        float west[ROWS + 2], difference[ROWS + 2], smoothed[ROWS + 2];
+        sample_column(level, at, left - 1, top - 1, columns + 1, west);
+#pragma unroll
+        for (int i = 0; i < ROWS + 2; i++) {
+            const float centre = __shfl_down_sync(ALL_LANES, west[i], 1);
+            const float east = __shfl_down_sync(ALL_LANES, west[i], 2);
+            difference[i] = east - west[i];
+            smoothed[i] = mul_add(LK_SIDE_WEIGHT, west[i] + east, LK_CENTRE_WEIGHT * centre);
+            if (i >= 1 && i <= ROWS)
+                grey[i - 1] = centre;
+        }
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            slope_x[i] = mul_add(LK_SIDE_WEIGHT, difference[i] + difference[i + 2],
+                                 LK_CENTRE_WEIGHT * difference[i + 1]);
+            slope_y[i] = smoothed[i + 2] - smoothed[i];
+        }
+    }
+
+    __device__ __forceinline__ RowWeights weigh_rows(const LkPlacement &at) const {
+        const int begin = at.y.begin - top, end = at.y.end - top;
+        const bool column_counts = lane() < columns && lk_counts(&at.x, left + lane());
+        return {static_cast<float>(begin + end - 1) / 2,
+                column_counts ? static_cast<float>(end - begin + 1) / 2 : 0};
+    }
+
+    __device__ __forceinline__ void add_tensor(const LkPlacement &at, LkTensor &sum) const {
+        const RowWeights weights = weigh_rows(at);
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            const float x = weights[i] * slope_x[i], y = weights[i] * slope_y[i];
+            sum.xx = mul_add(x, x, sum.xx);
+            sum.xy = mul_add(x, y, sum.xy);
+            sum.yy = mul_add(y, y, sum.yy);
+        }
+    }
+
+    __device__ __forceinline__ void add_comparison(const PyramidLevel &later, const LkPlacement &at,
+                                                   Comparison &sum) const {
+        float samples[ROWS];
+        sample_column(later, at, left, top, columns - 1, samples);
+        const RowWeights weights = weigh_rows(at);
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            const float difference = weights[i] * (grey[i] - samples[i]);
+            sum.mismatch.x = mul_add(difference, slope_x[i], sum.mismatch.x);
+            sum.mismatch.y = mul_add(difference, slope_y[i], sum.mismatch.y);
+            sum.residual += fabsf(difference);
+        }
+    }
+};
+
+// The window in the earlier frame.
+template <int ROWS, bool TILED>
+struct Window {
+    int side;
+    const PyramidLevel *level;
+    LkPlacement placement;
+    Tile<ROWS> tile;
+
+    template <typename Visit>
+    __device__ __forceinline__ void for_each_tile(Visit visit) {
+        if constexpr (TILED) {
+            for (int top = 0; top < side; top += ROWS) {
+                for (int left = 0; left < side; left += TILE_COLUMNS) {
+                    tile.take(*level, placement, side, left, top);
+                    visit();
+                }
+            }
+        } else {
+            visit();
+        }
+    }
+
+    __device__ __forceinline__ LkTensor take(const PyramidLevel &earlier, LkVector centre) {
+        level = &earlier;
+        placement = lk_place(centre, side, level);
+        if constexpr (!TILED)
+            tile.take(earlier, placement, side, 0, 0);
+        LkTensor sum = {};
+        for_each_tile([&] { tile.add_tensor(placement, sum); });
+        return {warp_sum(sum.xx), warp_sum(sum.xy), warp_sum(sum.yy)};
+    }
+
+    // This lane's share of the sums.
+    __device__ __forceinline__ Comparison compare(const PyramidLevel &later,
+                                                  const LkPlacement &at) {
+        Comparison sum = {};
+        for_each_tile([&] { tile.add_comparison(later, at, sum); });
+        return sum;
+    }
+
+    __device__ __forceinline__ LkVector mismatch(const PyramidLevel &later, LkVector centre) {
+        const Comparison sum = compare(later, lk_place_later(centre, side, &later, &placement));
+        return {warp_sum(sum.mismatch.x), warp_sum(sum.mismatch.y)};
+    }
+
+    __device__ __forceinline__ float residual(const PyramidLevel &later, LkVector centre) {
+        const LkPlacement at = lk_place_later(centre, side, &later, &placement);
+        return warp_sum(compare(later, at).residual) / static_cast<float>(lk_sample_count(&at));
+    }
+};
+
+template <int ROWS, bool TILED>
+__device__ __forceinline__ LkTrack follow(const LkFollowJob &job, const LkTrack &track) {
+    const PyramidLevel &frame = job.later.levels[0];
+    LkStatus status = lk_admit(&track, &frame);
+    if (uniform(status != LK_OK))
+        return lk_ended(&track, status);
+
+    Window<ROWS, TILED> window = {};
+    window.side = job.params.window;
+    LkSearch search = {};
+    search.position = lk_on_level(&track, job.later.level_count);
+    for (int k = job.later.level_count - 1; k >= 0; k--) {
+        const PyramidLevel later = job.later.levels[k];
+        const LkTensor tensor = window.take(job.earlier.levels[k], lk_on_level(&track, k));
+        search = lk_search_begin(search.position, tensor, &job.params, &later);
+        while (uniform(search.steps_left > 0))
+            lk_search_step(&search, window.mismatch(later, search.position), &job.params, &later);
+    }
+    status = lk_verdict(&search, &frame);
+    if (uniform(status != LK_OK))
+        return lk_ended(&track, status);
+    return {search.position.x, search.position.y, window.residual(frame, search.position), LK_OK};
+}
+
+template <int ROWS, bool TILED>
+__global__ void __launch_bounds__(WARP_SIZE, BLOCKS_PER_MULTIPROCESSOR)
+    follow_tracks(const __grid_constant__ LkFollowJob job) {
+    const LkTrack track = job.from[blockIdx.x];
+    const LkTrack followed = follow<ROWS, TILED>(job, track);
+    if (lane() == 0)
+        job.to[blockIdx.x] = followed;
+}
+
+} // namespace
+
+void lk_follow_cuda(Device *device, const LkFollowJob *job) {
+    const int side = job->params.window;
+    const auto kernel = side <= SHORT_TILE_ROWS  ? follow_tracks<SHORT_TILE_ROWS, false>
+                        : side <= TALL_TILE_ROWS ? follow_tracks<TALL_TILE_ROWS, false>
+                                                 : follow_tracks<SHORT_TILE_ROWS, true>;
+    launch(device, kernel, {dim3(static_cast<unsigned>(job->count)), dim3(WARP_SIZE)}, *job);
+}

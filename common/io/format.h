@@ -1,7 +1,7 @@
 // The file formats, told apart by their first bytes.
 #pragma once
 
-#include "common/base/compiler.h"
+#include "common/base/error.h"
 
 typedef enum {
     FORMAT_UNKNOWN,
@@ -21,11 +21,20 @@ enum { FORMAT_SNIFF_BYTES = 32 };
 // Text, and any format that is not read, is FORMAT_UNKNOWN.
 Format format_sniff(const uint8_t *start, size_t size);
 
+// Fails for the first bytes of a known format that is not read, saying what they are.
+bool format_check_foreign(const uint8_t *start, size_t size, Error *error) MUST_CHECK;
+
+bool format_is_foreign_picture(const uint8_t *start, size_t size);
+bool format_is_text(const uint8_t *start, size_t size);
+
 // The format that a word of -f or an extension (no dot, any case) stands for.
 Format format_from_name(const char *name);
 
 // The word for -f, such as "png".
 const char *format_name(Format format);
+
+// The name for messages, such as "PNG".
+const char *format_title(Format format);
 
 // Whether a file found in a folder is an input: by a picture's or field's extension, so that a
 // damaged or unsupported one is reported instead of skipped, or else by its first bytes.

@@ -4,11 +4,23 @@
 
 #include "common/base/buffer.h"
 #include "common/io/format.h"
+#include "common/io/raster.h"
+#include "common/io/source.h"
+
+// The Cb and Cr planes that follow the Y plane of a Y4M frame.
+typedef struct {
+    size_t planes; // 0 for grey, 2, or 3 with alpha
+    unsigned shift_x, shift_y;
+    size_t row_step; // in bytes
+    bool full_range;
+} Chroma;
 
 // One encoded frame, complete in itself. Its storage is reused from frame to frame.
 typedef struct {
     Format format;
-    Buffer bytes;
+    Buffer bytes;  // a whole PNG or JPEG file; of the other formats, the samples alone
+    Raster raster; // how those samples lie
+    Chroma chroma;
 } Packet;
 
 typedef struct Reader Reader;
@@ -32,3 +44,6 @@ bool reader_holds_text(Reader *reader);
 
 // Appends all remaining bytes.
 bool reader_read_rest(Reader *reader, Buffer *bytes, Error *error) MUST_CHECK;
+
+// The bytes themselves, for input that is not frames.
+Source *reader_source(Reader *reader);

@@ -1,0 +1,196 @@
+#include "common/io/format.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *bytes; // '?' matches any byte
+    size_t size;
+} Signature;
+
+#define SIGNATURE(text)                                                                            \
+    { text, sizeof(text) - 1 }
+
+static const struct {
+    const char *title;
+    const char *names[4]; // the first is the word for -f
+    Signature signature;
+} FORMATS[] = {
+    [FORMAT_UNKNOWN] = {"unknown", {"unknown"}, {0}},
+    [FORMAT_PNG] = {"PNG", {"png"}, SIGNATURE("\x89PNG\r\n\x1a\n")},
+    [FORMAT_JPEG] = {"JPEG", {"jpg", "jpeg", "mjpeg", "mjpg"}, SIGNATURE("\xff\xd8\xff")},
+    [FORMAT_PNM] = {"PNM", {"ppm", "pgm", "pnm", "pbm"}, {0}},
+    [FORMAT_PFM] = {"PFM", {"pfm"}, {0}},
+    [FORMAT_Y4M] = {"Y4M", {"y4m"}, SIGNATURE("YUV4MPEG2 ")},
+    [FORMAT_FLO] = {".flo", {"flo"}, SIGNATURE("PIEH")},
+    [FORMAT_NPY] = {".npy", {"npy"}, SIGNATURE("\x93NUMPY")},
+    [FORMAT_PLY] = {"PLY", {"ply"}, SIGNATURE("ply\n")},
+    [FORMAT_TSV] = {"TSV", {"tsv"}, {0}},
+};
+
+typedef enum { FOREIGN_PICTURE, FOREIGN_VIDEO, FOREIGN_OTHER } ForeignKind;
+
+typedef struct {
+    Signature signature;
+    ForeignKind kind;
+    const char *text; // the format's name; of FOREIGN_OTHER, the whole cause
+} Foreign;
+
+static const char WEB_PAGE[] = "an HTML page, perhaps from a failed download";
+
+// The first match counts.
+static const Foreign FOREIGN_FORMATS[] = {
+    {SIGNATURE("BM????\0\0\0\0"), FOREIGN_PICTURE, "BMP"},
+    {SIGNATURE("II*\0"), FOREIGN_PICTURE, "TIFF"},
+    {SIGNATURE("MM\0*"), FOREIGN_PICTURE, "TIFF"},
+    {SIGNATURE("II+\0"), FOREIGN_PICTURE, "TIFF"},
+    {SIGNATURE("MM\0+"), FOREIGN_PICTURE, "TIFF"},
+    {SIGNATURE("GIF8?a"), FOREIGN_PICTURE, "GIF"},
+    {SIGNATURE("RIFF????WEBP"), FOREIGN_PICTURE, "WebP"},
+    {SIGNATURE("????ftyphei"), FOREIGN_PICTURE, "HEIC"},
+    {SIGNATURE("????ftypmif1"), FOREIGN_PICTURE, "HEIC"},
+    {SIGNATURE("????ftypavif"), FOREIGN_PICTURE, "AVIF"},
+    {SIGNATURE("v/1\x01"), FOREIGN_PICTURE, "OpenEXR"},
+    {SIGNATURE("P7\nWIDTH"), FOREIGN_PICTURE, "PAM"},
+    {SIGNATURE("????ftyp"), FOREIGN_VIDEO, "MP4 or QuickTime"},
+    {SIGNATURE("\0???moov"), FOREIGN_VIDEO, "QuickTime"},
+    {SIGNATURE("\0???wide"), FOREIGN_VIDEO, "QuickTime"},
+    {SIGNATURE("RIFF????AVI "), FOREIGN_VIDEO, "AVI"},
+    {SIGNATURE("\x1a\x45\xdf\xa3"), FOREIGN_VIDEO, "Matroska or WebM"},
+    {SIGNATURE("\0\0\x01\xba"), FOREIGN_VIDEO, "MPEG"},
+    {SIGNATURE("\0\0\x01\xb3"), FOREIGN_VIDEO, "MPEG"},
+    {SIGNATURE("G@??\0"), FOREIGN_VIDEO, "MPEG-TS"},
+    {SIGNATURE("????G@??\0"), FOREIGN_VIDEO, "MPEG-TS"},
+    {SIGNATURE("\0\0\0\x01"), FOREIGN_VIDEO, "H.264 or H.265"},
+    {SIGNATURE("FLV\x01"), FOREIGN_VIDEO, "FLV"},
+    {SIGNATURE("OggS\0"), FOREIGN_VIDEO, "Ogg"},
+    {SIGNATURE("\x30\x26\xb2\x75"), FOREIGN_VIDEO, "WMV"},
+    {SIGNATURE("<!DOCTYPE"), FOREIGN_OTHER, WEB_PAGE},
+    {SIGNATURE("<!doctype"), FOREIGN_OTHER, WEB_PAGE},
+    {SIGNATURE("<html"), FOREIGN_OTHER, WEB_PAGE},
+    {SIGNATURE("<HTML"), FOREIGN_OTHER, WEB_PAGE},
+    {SIGNATURE("version https://git-lfs"), FOREIGN_OTHER,
+     "a Git LFS pointer; fetch the file itself with `git lfs pull`"},
+    {SIGNATURE("PK\x03\x04"), FOREIGN_OTHER,
+     "a zip archive (as .npz and .xlsx are); unpack or export what it holds"},
+    {SIGNATURE("\x1f\x8b"), FOREIGN_OTHER, "gzip data; unpack it, or pipe it in through zcat"},
+    {SIGNATURE("%PDF-"), FOREIGN_OTHER, "a PDF document, which is not read"},
+};
+
+// Pictures that are not read, and that a folder must not hide.
+static const char *const FOREIGN_EXTENSIONS[] = {"bmp",  "tif",  "tiff", "gif", "webp",
+                                                 "heic", "heif", "avif", "exr"};
+
+static bool matches(Signature signature, const uint8_t *start, size_t size) {
+    if (signature.size == 0 || size < signature.size)
+        return false;
+    for (size_t i = 0; i < signature.size; i++)
+        if (signature.bytes[i] != '?' && (uint8_t)signature.bytes[i] != start[i])
+            return false;
+    return true;
+}
+
+static bool is_one_of(uint8_t byte, const char *set) {
+    return byte != 0 && strchr(set, byte);
+}
+
+Format format_sniff(const uint8_t *start, size_t size) {
+    for (size_t format = 0; format < COUNT_OF(FORMATS); format++)
+        if (matches(FORMATS[format].signature, start, size))
+            return (Format)format;
+    if (size < 3 || start[0] != 'P' || !is_one_of(start[2], " \t\r\n\v\f#"))
+        return FORMAT_UNKNOWN;
+    if (is_one_of(start[1], "123456"))
+        return FORMAT_PNM;
+    return is_one_of(start[1], "fF") ? FORMAT_PFM : FORMAT_UNKNOWN;
+}
+
+static const Foreign *find_foreign(const uint8_t *start, size_t size) {
+    for (; size > 0 && is_one_of(*start, "\r\n "); size--) // web pages may open with blank lines
+        start++;
+    for (size_t i = 0; i < COUNT_OF(FOREIGN_FORMATS); i++)
+        if (matches(FOREIGN_FORMATS[i].signature, start, size))
+            return &FOREIGN_FORMATS[i];
+    return NULL;
+}
+
+bool format_check_foreign(const uint8_t *start, size_t size, Error *error) {
+    const Foreign *foreign = find_foreign(start, size);
+    if (!foreign)
+        return true;
+    if (foreign->kind == FOREIGN_PICTURE)
+        return error_set(error, "%s pictures are not read; convert the file to PNG", foreign->text);
+    if (foreign->kind == FOREIGN_VIDEO)
+        return error_set(error,
+                         "%s video is not read directly; give - as the operand and pipe it in: "
+                         "ffmpeg -i FILE -pix_fmt gray -f yuv4mpegpipe -",
+                         foreign->text);
+    return error_set(error, "%s", foreign->text);
+}
+
+bool format_is_foreign_picture(const uint8_t *start, size_t size) {
+    const Foreign *foreign = find_foreign(start, size);
+    return foreign && foreign->kind == FOREIGN_PICTURE;
+}
+
+bool format_is_text(const uint8_t *start, size_t size) {
+    if (size == 0 || format_sniff(start, size) != FORMAT_UNKNOWN || find_foreign(start, size))
+        return false;
+    if (matches((Signature)SIGNATURE("\xff\xfe"), start, size) ||
+        matches((Signature)SIGNATURE("\xfe\xff"), start, size))
+        return true;
+    for (size_t i = 0; i < size; i++)
+        if (start[i] < ' ' && !is_one_of(start[i], "\t\r\n\v\f"))
+            return false;
+    return true;
+}
+
+Format format_from_name(const char *name) {
+    for (size_t format = 0; format < COUNT_OF(FORMATS); format++)
+        for (size_t i = 0; i < COUNT_OF(FORMATS[format].names); i++)
+            if (FORMATS[format].names[i] && strcasecmp(name, FORMATS[format].names[i]) == 0)
+                return (Format)format;
+    return FORMAT_UNKNOWN;
+}
+
+const char *format_name(Format format) {
+    return FORMATS[format].names[0];
+}
+
+const char *format_title(Format format) {
+    return FORMATS[format].title;
+}
+
+static bool is_raster(Format format) {
+    return format != FORMAT_UNKNOWN && format != FORMAT_PLY && format != FORMAT_TSV;
+}
+
+static bool has_raster_extension(const char *path) {
+    const char *dot = strrchr(path, '.');
+    if (!dot)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(FOREIGN_EXTENSIONS); i++)
+        if (strcasecmp(dot + 1, FOREIGN_EXTENSIONS[i]) == 0)
+            return true;
+    return is_raster(format_from_name(dot + 1));
+}
+
+bool format_is_raster_file(const char *path) {
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return false;
+    if (has_raster_extension(path))
+        return true;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    uint8_t start[FORMAT_SNIFF_BYTES];
+    const ssize_t size = read(descriptor, start, sizeof start);
+    (void)close(descriptor);
+    return size > 0 && (is_raster(format_sniff(start, (size_t)size)) ||
+                        format_is_foreign_picture(start, (size_t)size));
+}

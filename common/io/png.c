@@ -1,0 +1,186 @@
+// PNG through libpng. Samples stay as stored: gamma, profiles and alpha are ignored.
+#include "common/base/memory.h"
+#include "common/io/codecs.h"
+#include "common/io/exif.h"
+
+#include <ctype.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { SIGNATURE_BYTES = 8, CHUNK_HEAD_BYTES = 8, CRC_BYTES = 4, HEADER_BYTES = 13 };
+
+static size_t big_endian_32(const uint8_t *bytes) {
+    return (size_t)unsigned_value(bytes, 4, true);
+}
+
+static bool is_chunk(const uint8_t *chunk, const char *type) {
+    return memcmp(chunk + 4, type, 4) == 0;
+}
+
+static bool is_sound_head(const uint8_t *chunk) {
+    return big_endian_32(chunk) <= INT32_MAX && isalpha(chunk[4]) && isalpha(chunk[5]) &&
+           isalpha(chunk[6]) && isalpha(chunk[7]);
+}
+
+bool png_cut(Source *source, Packet *packet, Error *error) {
+    Buffer *file = &packet->bytes;
+    if (!source_take(source, SIGNATURE_BYTES, "PNG", file, error))
+        return false;
+    for (;;) {
+        const size_t start = file->size;
+        if (!source_take(source, CHUNK_HEAD_BYTES, "PNG", file, error))
+            return false;
+        if (!is_sound_head(file->data + start))
+            return error_set(error, "damaged PNG: no chunk starts at byte %zu", start);
+        const size_t length = big_endian_32(file->data + start);
+        if (!source_take(source, length + CRC_BYTES, "PNG", file, error))
+            return false;
+        const uint8_t *chunk = file->data + start, *data = chunk + CHUNK_HEAD_BYTES;
+        if (is_chunk(chunk, "IHDR") && length == HEADER_BYTES &&
+            !image_check_size(big_endian_32(data), big_endian_32(data + 4), error))
+            return false;
+        if (is_chunk(chunk, "IEND"))
+            return true;
+    }
+}
+
+// Found here because libpng's support for eXIf depends on its version and the chunk's place.
+static int find_orientation(const Buffer *file) {
+    for (size_t at = SIGNATURE_BYTES; at + CHUNK_HEAD_BYTES <= file->size;) {
+        const uint8_t *chunk = file->data + at;
+        at += CHUNK_HEAD_BYTES + big_endian_32(chunk) + CRC_BYTES;
+        if (at <= file->size && is_chunk(chunk, "eXIf"))
+            return exif_orientation(chunk + CHUNK_HEAD_BYTES, big_endian_32(chunk));
+    }
+    return 1;
+}
+
+static void ignore_warning(png_structp png, png_const_charp text) {
+    (void)png;
+    (void)text;
+}
+
+static void fail_reading(png_structp png, png_const_charp text) {
+    error_format(png_get_error_ptr(png), "damaged PNG: %s", text);
+    png_longjmp(png, 1);
+}
+
+typedef struct {
+    png_structp png;
+    png_infop info;
+    const Buffer *file;
+    size_t position;
+    uint8_t *colours; // RGB rows on their way to grey
+} Decoder;
+
+static void read_bytes(png_structp png, png_bytep bytes, size_t count) {
+    Decoder *decoder = png_get_io_ptr(png);
+    if (count > decoder->file->size - decoder->position)
+        png_error(png, "it ends early");
+    memcpy(bytes, decoder->file->data + decoder->position, count);
+    decoder->position += count;
+}
+
+static bool read_picture(Decoder *decoder, bool grey, Image *image, Error *error) {
+    png_structp png = decoder->png;
+    png_infop info = decoder->info;
+    png_set_read_fn(png, decoder, read_bytes);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // skips all metadata
+    png_read_info(png, info);
+    png_set_expand(png);
+    png_set_strip_alpha(png);
+    png_set_swap(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+
+    const size_t channels = png_get_channels(png, info);
+    const SampleType type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
+    const bool mixes = grey && channels == 3;
+    if (!image_reshape(image, png_get_image_width(png, info), png_get_image_height(png, info),
+                       mixes ? 1 : channels, type, error))
+        return false;
+    // Interlaced rows are built up over several passes, so all of them are kept.
+    const size_t row_bytes = png_get_rowbytes(png, info), kept = passes > 1 ? image->height : 1;
+    if (mixes) {
+        decoder->colours = memory_allocate(kept, row_bytes, error);
+        if (!decoder->colours)
+            return false;
+    }
+    for (int pass = 1; pass <= passes; pass++) {
+        for (size_t y = 0; y < image->height; y++) {
+            uint8_t *row = mixes ? decoder->colours + y % kept * row_bytes : image_row(image, y);
+            png_read_row(png, row, NULL);
+            if (mixes && pass == passes)
+                mix_to_grey(row, image_row(image, y), image->width, type);
+        }
+    }
+    png_read_end(png, NULL);
+    return true;
+}
+
+static bool try_reading(Decoder *decoder, bool grey, Image *image, Error *error) {
+    if (setjmp(png_jmpbuf(decoder->png)))
+        return false;
+    return read_picture(decoder, grey, image, error);
+}
+
+bool png_decode(const Buffer *file, bool grey, Image *image, Error *error) {
+    Decoder decoder = {.file = file};
+    decoder.png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, fail_reading, ignore_warning);
+    decoder.info = png_create_info_struct(decoder.png);
+    const bool done = decoder.info ? try_reading(&decoder, grey, image, error)
+                                   : error_set(error, "libpng cannot start");
+    png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
+    free(decoder.colours);
+    return done && exif_make_upright(image, find_orientation(file), error);
+}
+
+static void fail_writing(png_structp png, png_const_charp text) {
+    error_format(png_get_error_ptr(png), "cannot make a PNG: %s", text);
+    png_longjmp(png, 1);
+}
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t count) {
+    if (!buffer_append(png_get_io_ptr(png), bytes, count, png_get_error_ptr(png)))
+        png_longjmp(png, 1);
+}
+
+static void flush_nothing(png_structp png) {
+    (void)png;
+}
+
+static void write_picture(png_structp png, png_infop info, const Image *picture) {
+    png_set_IHDR(png, info, (png_uint_32)picture->width, (png_uint_32)picture->height,
+                 picture->type == SAMPLE_U16 ? 16 : 8,
+                 picture->channels == 3 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    // Many times faster than libpng's search over filters and matches, and little larger.
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
+    png_set_compression_strategy(png, Z_RLE);
+    png_write_info(png, info);
+    png_set_swap(png);
+    for (size_t y = 0; y < picture->height; y++)
+        png_write_row(png, image_row(picture, y));
+    png_write_end(png, NULL);
+}
+
+static bool try_writing(png_structp png, png_infop info, const Image *picture, Buffer *out) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_write_fn(png, out, write_bytes, flush_nothing);
+    write_picture(png, info, picture);
+    return true;
+}
+
+bool png_encode(const Image *picture, Buffer *out, Error *error) {
+    png_structp png =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, error, fail_writing, ignore_warning);
+    png_infop info = png_create_info_struct(png);
+    const bool done =
+        info ? try_writing(png, info, picture, out) : error_set(error, "libpng cannot start");
+    png_destroy_write_struct(&png, &info);
+    return done;
+}

@@ -1,0 +1,174 @@
+// PNM (P1 to P6) and PFM, which share their kind of header.
+#include "common/io/codecs.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORD_SIZE = 48, MOST_DIGITS = 18 };
+
+static void skip_comment(Source *source) {
+    for (int byte = 0; byte != '\n' && byte != '\r' && byte != SOURCE_END;)
+        byte = source_get(source);
+}
+
+static void skip_blanks(Source *source) {
+    for (int byte; (byte = source_peek(source)) == '#' || (byte > 0 && isspace(byte));) {
+        if (byte == '#')
+            skip_comment(source);
+        else
+            source_advance(source, 1);
+    }
+}
+
+// Also consumes the one separator that ends the word.
+static bool read_word(Source *source, const char *what, char word[WORD_SIZE], Error *error) {
+    skip_blanks(source);
+    size_t length = 0;
+    int byte = 0;
+    while ((byte = source_get(source)) != SOURCE_END && byte != '#' && !isspace(byte)) {
+        if (length == WORD_SIZE - 1 || !isprint(byte))
+            return error_set(error, "damaged %s: a number is missing", what);
+        word[length++] = (char)byte;
+    }
+    if (byte == '#')
+        skip_comment(source);
+    word[length] = '\0';
+    return length > 0 || source_ran_out(source, what, error);
+}
+
+static bool read_count(Source *source, const char *what, size_t *count, Error *error) {
+    char word[WORD_SIZE];
+    if (!read_word(source, what, word, error))
+        return false;
+    const size_t digits = strspn(word, "0123456789");
+    if (word[digits] != '\0' || digits > MOST_DIGITS)
+        return error_set(error, "damaged %s: '%s' stands where a whole number belongs", what, word);
+    *count = (size_t)strtoull(word, NULL, 10);
+    return true;
+}
+
+// `kind` becomes the letter or digit after the P.
+static bool read_size(Source *source, const char *what, int *kind, size_t *width, size_t *height,
+                      Error *error) {
+    source_advance(source, 1);
+    *kind = source_get(source);
+    return read_count(source, what, width, error) && read_count(source, what, height, error) &&
+           image_check_size(*width, *height, error);
+}
+
+static bool append_bit(bool black, Buffer *samples, Error *error) {
+    return buffer_append(samples, &(uint8_t){black ? 0 : UINT8_MAX}, 1, error);
+}
+
+static bool read_plain_bits(Source *source, Packet *packet, Error *error) {
+    while (packet->bytes.size < raster_byte_count(&packet->raster)) {
+        skip_blanks(source);
+        const int digit = source_get(source);
+        if (digit == SOURCE_END)
+            return source_ran_out(source, "PNM", error);
+        if (digit != '0' && digit != '1')
+            return error_set(error, "damaged PNM: a pixel of a bitmap is neither 0 nor 1");
+        if (!append_bit(digit == '1', &packet->bytes, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_packed_bits(Source *source, Packet *packet, Error *error) {
+    for (size_t y = 0; y < packet->raster.height; y++) {
+        int byte = 0;
+        for (size_t x = 0; x < packet->raster.width; x++) {
+            if (x % 8 == 0)
+                byte = source_get(source);
+            if (byte == SOURCE_END)
+                return source_ran_out(source, "PNM", error);
+            if (!append_bit(byte >> (7 - x % 8) & 1, &packet->bytes, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool read_plain_samples(Source *source, Packet *packet, Error *error) {
+    const size_t size = packet->raster.number.size;
+    while (packet->bytes.size < raster_byte_count(&packet->raster)) {
+        size_t sample = 0;
+        if (!read_count(source, "PNM", &sample, error))
+            return false;
+        if (sample > packet->raster.white)
+            return error_set(error, "damaged PNM: sample %zu is above the header's maximum, %u",
+                             sample, packet->raster.white);
+        const uint8_t bytes[2] = {(uint8_t)(sample >> 8), (uint8_t)sample};
+        if (!buffer_append(&packet->bytes, bytes + 2 - size, size, error))
+            return false;
+    }
+    return true;
+}
+
+// Text and bitmaps are expanded here, as only reading them shows where they end.
+bool pnm_cut(Source *source, Packet *packet, Error *error) {
+    int kind = 0;
+    size_t width = 0, height = 0, white = UINT8_MAX;
+    if (!read_size(source, "PNM", &kind, &width, &height, error))
+        return false;
+    if (kind != '1' && kind != '4' && !read_count(source, "PNM", &white, error))
+        return false;
+    if (white < 1 || white > UINT16_MAX)
+        return error_set(error, "damaged PNM: maxval %zu is outside 1..65535", white);
+    const NumberType number = {NUMBER_UNSIGNED, white > UINT8_MAX ? 2 : 1, true};
+    packet->raster = raster_packed(width, height, kind == '3' || kind == '6' ? 3 : 1, number);
+    packet->raster.white = (unsigned)white;
+    if (kind == '1')
+        return read_plain_bits(source, packet, error);
+    if (kind == '4')
+        return read_packed_bits(source, packet, error);
+    if (kind == '2' || kind == '3')
+        return read_plain_samples(source, packet, error);
+    return source_take(source, raster_byte_count(&packet->raster), "PNM", &packet->bytes, error);
+}
+
+bool pnm_encode(const Image *picture, Buffer *out, Error *error) {
+    if (!buffer_printf(out, error, "P%c\n%zu %zu\n%.0f\n", picture->channels == 3 ? '6' : '5',
+                       picture->width, picture->height, picture->white))
+        return false;
+    if (picture->type == SAMPLE_U8)
+        return buffer_append(out, picture->data, image_byte_count(picture), error);
+    uint8_t *room = buffer_extend(out, image_byte_count(picture), error);
+    if (room)
+        copy_swapped_16(picture->data, room, image_sample_count(picture));
+    return room != NULL;
+}
+
+bool pfm_cut(Source *source, Packet *packet, Error *error) {
+    // A header written in text mode on Windows ends its lines with two bytes.
+    const bool crlf = source_starts_with(source, "Pf\r\n") || source_starts_with(source, "PF\r\n");
+    int kind = 0;
+    size_t width = 0, height = 0;
+    char word[WORD_SIZE], *end = NULL;
+    if (!read_size(source, "PFM", &kind, &width, &height, error) ||
+        !read_word(source, "PFM", word, error))
+        return false;
+    if (crlf && source_peek(source) == '\n')
+        source_advance(source, 1);
+    const double scale = strtod(word, &end); // its sign gives the byte order; its size is a unit
+    if (*end != '\0' || scale == 0 || !isfinite(scale))
+        return source_peek(source) == SOURCE_END
+                   ? source_ran_out(source, "PFM", error)
+                   : error_set(error, "damaged PFM: '%s' is not a scale", word);
+    const NumberType number = {NUMBER_FLOAT, sizeof(float), scale > 0};
+    packet->raster = raster_packed(width, height, kind == 'F' ? 3 : 1, number);
+    packet->raster.bottom_up = true;
+    return source_take(source, raster_byte_count(&packet->raster), "PFM", &packet->bytes, error);
+}
+
+bool pfm_encode(const Image *map, Buffer *out, Error *error) {
+    const size_t row_bytes = map->width * sizeof(float);
+    if (!buffer_printf(out, error, "Pf\n%zu %zu\n-1\n", map->width, map->height))
+        return false;
+    uint8_t *room = buffer_extend(out, image_byte_count(map), error);
+    for (size_t y = 0; room && y < map->height; y++)
+        memcpy(room + y * row_bytes, image_row(map, map->height - 1 - y), row_bytes);
+    return room != NULL;
+}

@@ -1,0 +1,102 @@
+#include "common/io/source.h"
+
+#include "common/base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Memory grows with the bytes that arrive, not with what a header promises.
+enum { LARGEST_STEP = 32 * MEBIBYTE };
+
+bool source_open(Source *source, const char *path, Error *error) {
+    memset(source, 0, offsetof(Source, window));
+    source->is_stdin = strcmp(path, "-") == 0;
+    source->descriptor = source->is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (source->descriptor < 0)
+        return error_set(error, "%s", strerror(errno));
+    struct stat status;
+    source->is_regular = fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode);
+#ifdef F_SETPIPE_SZ
+    // A wider pipe passes a video frame in a few reads. It works as well if this is refused.
+    if (!source->is_regular)
+        (void)fcntl(source->descriptor, F_SETPIPE_SZ, MEBIBYTE);
+#endif
+    return true;
+}
+
+void source_close(Source *source) {
+    if (!source->is_stdin)
+        (void)close(source->descriptor);
+}
+
+// Returns 0 only at the end of the input or after a failure.
+static size_t read_some(Source *source, uint8_t *bytes, size_t most) {
+    while (!source->ended) {
+        const ssize_t count = read(source->descriptor, bytes, most);
+        if (count > 0)
+            return (size_t)count;
+        if (count < 0 && errno == EAGAIN) { // the parent process left the pipe non-blocking
+            (void)poll(&(struct pollfd){.fd = source->descriptor, .events = POLLIN}, 1, -1);
+        } else if (count == 0 || errno != EINTR) {
+            source->failure = count < 0 ? errno : 0;
+            source->ended = true;
+        }
+    }
+    return 0;
+}
+
+size_t source_fill(Source *source, size_t count) {
+    if (source->end - source->next < count) {
+        memmove(source->window, source_bytes(source), source->end - source->next);
+        source->end -= source->next;
+        source->next = 0;
+        while (source->end < count && !source->ended)
+            source->end +=
+                read_some(source, source->window + source->end, SOURCE_WINDOW - source->end);
+    }
+    return source->end - source->next;
+}
+
+bool source_starts_with(Source *source, const char *text) {
+    for (size_t i = 0; text[i]; i++)
+        if (source_fill(source, i + 1) <= i || source_bytes(source)[i] != (uint8_t)text[i])
+            return false;
+    return true;
+}
+
+// Moves up to `most` bytes out; a long run bypasses the window.
+static size_t take_some(Source *source, uint8_t *bytes, size_t most) {
+    if (source->next == source->end && most >= SOURCE_WINDOW) {
+        const size_t count = read_some(source, bytes, most);
+        source->position += count;
+        return count;
+    }
+    const size_t held = source_fill(source, 1);
+    const size_t count = held < most ? held : most;
+    memcpy(bytes, source_bytes(source), count);
+    source_advance(source, count);
+    return count;
+}
+
+bool source_take(Source *source, size_t count, const char *what, Buffer *bytes, Error *error) {
+    while (count > 0) {
+        const size_t step = count < LARGEST_STEP ? count : LARGEST_STEP;
+        uint8_t *room = buffer_extend(bytes, step, error);
+        if (!room)
+            return false;
+        const size_t taken = take_some(source, room, step);
+        bytes->size -= step - taken;
+        if (taken == 0)
+            return source_ran_out(source, what, error);
+        count -= taken;
+    }
+    return true;
+}
+
+bool source_check(const Source *source, Error *error) {
+    return source->failure == 0 || error_set(error, "%s", strerror(source->failure));
+}

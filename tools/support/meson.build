@@ -1,1 +1,8 @@
-support_dep = declare_dependency(dependencies: cli_dep)
+support_dep = declare_dependency(
+  dependencies: cli_dep,
+  link_with: static_library(
+    'support',
+    'benchmark.c', 'device_choice.c', 'flow_output.c', 'frame_slots.c', 'runner.c',
+    dependencies: cli_dep,
+  ),
+)

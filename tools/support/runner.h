@@ -3,16 +3,7 @@
 
 #include "common/cli/options.h"
 #include "common/cli/pipeline.h"
-#include "kernels/device/device.h"
-#include "kernels/shared/frame.h"
-
-// An item's frames in device memory. Each lies in slot 0 or 1; the later frame of a pair stays in
-// its slot to become the earlier frame of the next.
-typedef struct {
-    Frame frames[ITEM_MAX_INPUTS];
-    int slots[ITEM_MAX_INPUTS];
-    size_t count;
-} StagedItem;
+#include "tools/support/frame_slots.h"
 
 // `settings` is the tool's own struct, and `plan` whatever `create` returned.
 typedef struct {

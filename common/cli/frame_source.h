@@ -1,0 +1,47 @@
+// Walks operands (files, streams and folders) and yields their frames, still encoded. A folder or
+// a stream of several frames is a sequence; so is a run of single images.
+#pragma once
+
+#include "common/cli/folder.h"
+#include "common/cli/item.h"
+#include "common/io/decode.h"
+
+#include <limits.h>
+
+typedef struct {
+    char path[PATH_MAX];
+    char name[PATH_MAX + 32];
+    bool starts_sequence;
+    bool unread; // a folder's file, left for the decoding thread to read
+    Packet packet;
+    Input input;
+    bool failed;
+    Error error; // names the frame
+} SourceFrame;
+
+// Set the first two members, and optionally `reader` as the first operand's; zero the rest.
+typedef struct {
+    char **operands;
+    size_t operand_count;
+    Reader *reader;
+
+    size_t operand;
+    bool entered, unusable; // of the current operand
+    Error error;            // why it is unusable
+    Folder folder;
+    size_t next_frame;
+    bool after_single; // the last frame was a single image
+    bool broken;       // the last frame could not be cut, which ends its operand
+} FrameSource;
+
+// Opens the current operand without reading, so that a writer of two FIFOs can get going.
+void frame_source_enter(FrameSource *source);
+
+// Returns false when the operands are over. What cannot be read comes as a failed frame.
+bool frame_source_next(FrameSource *source, SourceFrame *frame);
+
+void frame_source_close(FrameSource *source);
+
+// Fills `input`, or fails the frame. For any thread.
+void source_frame_decode(SourceFrame *frame, Content content);
+void source_frame_free(SourceFrame *frame);

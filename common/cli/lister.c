@@ -1,0 +1,171 @@
+// The pipeline's first thread: cuts the operands into frames and groups them into items.
+// It holds the ring's lock except while it reads.
+#include "common/base/memory.h"
+#include "common/cli/report.h"
+#include "common/cli/ring.h"
+
+#include <stdlib.h>
+
+static void begin_reading(Ring *ring) {
+    ring->lister_reading = true;
+    pthread_mutex_unlock(&ring->lock);
+}
+
+static void end_reading(Ring *ring) {
+    pthread_mutex_lock(&ring->lock);
+    ring->lister_reading = false;
+}
+
+static void give_up(Ring *ring, const Error *error) {
+    if (!ring->stopping)
+        report_error("%s", error->text);
+    ring_stop(ring, EXIT_FAILURE);
+}
+
+static SharedFrame *take_spare_frame(Ring *ring) {
+    SharedFrame *frame = ring->spare_frames;
+    if (frame) {
+        ring->spare_frames = frame->next;
+    } else {
+        Error error;
+        frame = memory_allocate(1, sizeof *frame, &error);
+        if (!frame) {
+            give_up(ring, &error);
+            return NULL;
+        }
+        frame->older = ring->newest_frame;
+        ring->newest_frame = frame;
+    }
+    frame->holders = 1;
+    frame->decoded = frame->reported = false;
+    frame->next = NULL;
+    frame->source.input.serial = ++ring->frames_made;
+    return frame;
+}
+
+// The next frame, held for the lister and queued for decoding; NULL when there is no more to do.
+static SharedFrame *next_frame(Ring *ring, FrameSource *source) {
+    if (ring->stopping || (ring->pipeline.first_only && ring->listed > 0))
+        return NULL;
+    SharedFrame *frame = take_spare_frame(ring);
+    if (!frame)
+        return NULL;
+    begin_reading(ring);
+    const bool found = frame_source_next(source, &frame->source);
+    end_reading(ring);
+    if (!found) {
+        ring_release(ring, frame);
+        return NULL;
+    }
+    frame->holders++;
+    *(ring->first_to_decode ? &ring->last_to_decode->next : &ring->first_to_decode) = frame;
+    ring->last_to_decode = frame;
+    pthread_cond_broadcast(&ring->changed);
+    return frame;
+}
+
+// With a `fault`, the item only carries that error to its turn.
+static void list_item(Ring *ring, SharedFrame *first, SharedFrame *second, size_t position,
+                      const Error *fault) {
+    while (!ring->stopping && ring->listed - ring->committed >= ring->depth)
+        ring_wait(ring);
+    if (ring->stopping)
+        return;
+    Place *place = ring_place(ring, ring->listed);
+    Item *item = &place->item;
+    item->index = ring->listed++;
+    item->position = position;
+    item->input_count = second ? 2 : 1;
+    item->records.size = 0;
+    place->frames[0] = first;
+    place->frames[1] = second;
+    for (size_t i = 0; i < item->input_count; i++) {
+        place->frames[i]->holders++;
+        item->inputs[i] = &place->frames[i]->source.input;
+    }
+    place->encoded = false;
+    place->failed = fault != NULL;
+    error_format(&place->error, "%s", fault ? fault->text : "");
+    pthread_cond_broadcast(&ring->changed);
+}
+
+static void list_singles(Ring *ring) {
+    size_t position = 0;
+    for (SharedFrame *frame; (frame = next_frame(ring, ring->sources));) {
+        position = frame->source.starts_sequence ? 0 : position + 1;
+        list_item(ring, frame, NULL, position, NULL);
+        ring_release(ring, frame);
+    }
+}
+
+static void list_consecutive(Ring *ring) {
+    size_t pairs = 0; // of the current sequence
+    for (SharedFrame *earlier = next_frame(ring, ring->sources); earlier;) {
+        SharedFrame *later = next_frame(ring, ring->sources);
+        if (later && !later->source.starts_sequence) {
+            list_item(ring, earlier, later, pairs++, NULL);
+        } else if (pairs > 0) {
+            pairs = 0;
+        } else {
+            Error fault;
+            error_format(&fault, "%s: only one frame; motion needs at least two",
+                         earlier->source.name);
+            list_item(ring, earlier, NULL, 0, &fault);
+        }
+        ring_release(ring, earlier);
+        earlier = later;
+    }
+}
+
+// With one file missing from a folder, every later pair would be wrong.
+static bool enter_matching_sources(Ring *ring) {
+    FrameSource *left = &ring->sources[0], *right = &ring->sources[1];
+    begin_reading(ring);
+    frame_source_enter(left);
+    frame_source_enter(right);
+    end_reading(ring);
+    const size_t left_count = folder_size(&left->folder), right_count = folder_size(&right->folder);
+    if (left_count == 0 || right_count == 0 || left_count == right_count)
+        return true;
+    Error error;
+    error_format(&error, "%s has %zu images but %s has %zu", left->operands[0], left_count,
+                 right->operands[0], right_count);
+    give_up(ring, &error);
+    return false;
+}
+
+static void list_zipped(Ring *ring) {
+    bool more = enter_matching_sources(ring);
+    for (size_t position = 0; more; position++) {
+        SharedFrame *left = next_frame(ring, &ring->sources[0]);
+        SharedFrame *right = next_frame(ring, &ring->sources[1]);
+        // Judged by the sources, as a decoder may be writing to the frames.
+        more = left && right && !ring->sources[0].broken && !ring->sources[1].broken;
+        if (left && right) {
+            list_item(ring, left, right, position, NULL);
+        } else if (left || right) {
+            Error fault;
+            error_format(&fault, "%s: has no partner, as %s ends after %zu frame%s",
+                         (left ? left : right)->source.name, ring->pipeline.operands[left ? 1 : 0],
+                         position, position == 1 ? "" : "s");
+            list_item(ring, left ? left : right, NULL, position, &fault);
+        }
+        ring_release(ring, left);
+        ring_release(ring, right);
+    }
+}
+
+void *lister_main(void *argument) {
+    Ring *ring = argument;
+    pthread_mutex_lock(&ring->lock);
+    if (ring->pipeline.grouping == GROUP_SINGLE)
+        list_singles(ring);
+    else if (ring->pipeline.grouping == GROUP_CONSECUTIVE)
+        list_consecutive(ring);
+    else
+        list_zipped(ring);
+    ring->listing_done = true;
+    pthread_cond_broadcast(&ring->changed);
+    pthread_mutex_unlock(&ring->lock);
+    return NULL;
+}

@@ -1,0 +1,90 @@
+#include "common/cli/naming.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_DIGITS = 20 };
+
+typedef struct {
+    char letter; // 0 for a bad field
+    int digits;
+    size_t length;
+} Field;
+
+static Field read_field(const char *percent) {
+    const size_t width_length = strspn(percent + 1, "0123456789");
+    const long digits = width_length > 0 ? strtol(percent + 1, NULL, 10) : 0;
+    const char letter = percent[1 + width_length];
+    if (!letter || !strchr(width_length > 0 ? "d" : "dsp%", letter) || digits > MAX_DIGITS)
+        return (Field){0};
+    return (Field){letter, (int)digits, width_length + 2};
+}
+
+bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
+    *kind = (TemplateKind){0};
+    for (const char *at = strchr(pattern, '%'); at;) {
+        const Field field = read_field(at);
+        if (!field.letter)
+            return error_set(
+                error,
+                "%s: a template knows %%d, %%05d, %%s and %%p; write %%%% for a percent sign",
+                pattern);
+        kind->by_index |= field.letter == 'd';
+        kind->by_input |= field.letter == 's' || field.letter == 'p';
+        at = strchr(at + field.length, '%');
+    }
+    return true;
+}
+
+void naming_parent(const char *path, char *folder) {
+    const char *slash = strrchr(path, '/');
+    int length = slash ? (int)(slash - path) : 0;
+    while (length > 0 && path[length - 1] == '/')
+        length--;
+    if (length == 0)
+        (void)snprintf(folder, PATH_MAX, "%s", slash ? "/" : ".");
+    else
+        (void)snprintf(folder, PATH_MAX, "%.*s", length, path);
+}
+
+static const char *last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool append_stem(Buffer *name, const char *path, Error *error) {
+    const char *file = strcmp(path, "-") == 0 ? "stdin" : last_part(path);
+    const char *dot = strrchr(file, '.');
+    return buffer_append(name, file, dot && dot != file ? (size_t)(dot - file) : strlen(file),
+                         error);
+}
+
+static bool append_folder_name(Buffer *name, const char *path, Error *error) {
+    char folder[PATH_MAX], resolved[PATH_MAX];
+    naming_parent(path, folder);
+    const char *part = last_part(folder);
+    if ((strcmp(part, ".") == 0 || strcmp(part, "..") == 0) && realpath(folder, resolved))
+        part = last_part(resolved);
+    return buffer_printf(name, error, "%s", *part ? part : "root");
+}
+
+bool naming_expand(const char *pattern, size_t index, const char *input_path, Buffer *name,
+                   Error *error) {
+    name->size = 0;
+    bool ok = true;
+    while (ok && *pattern) {
+        const Field field = *pattern == '%' ? read_field(pattern) : (Field){0};
+        if (field.letter == 'd')
+            ok = buffer_printf(name, error, "%0*zu", field.digits, index);
+        else if (field.letter == 's')
+            ok = append_stem(name, input_path, error);
+        else if (field.letter == 'p')
+            ok = append_folder_name(name, input_path, error);
+        else
+            ok = buffer_append(name, pattern, 1, error);
+        pattern += field.letter ? field.length : 1;
+    }
+    return ok && buffer_append(name, "", 1, error);
+}

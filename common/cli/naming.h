@@ -1,0 +1,18 @@
+// Output names from a template: %d or %05d index, %s input stem, %p input's folder name, %%.
+#pragma once
+
+#include "common/base/buffer.h"
+
+typedef struct {
+    bool by_index; // no two items share a name
+    bool by_input;
+} TemplateKind;
+
+bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_CHECK;
+
+// Replaces the text of `name`. What comes from `input_path` is never expanded again.
+bool naming_expand(const char *pattern, size_t index, const char *input_path, Buffer *name,
+                   Error *error) MUST_CHECK;
+
+// The folder that holds `path`, as "." where it names none. `folder` has room for PATH_MAX.
+void naming_parent(const char *path, char *folder);

@@ -1,0 +1,230 @@
+#include "common/cli/options.h"
+
+#include "common/base/host.h"
+#include "common/cli/help.h"
+#include "common/cli/option_value.h"
+#include "common/cli/report.h"
+#include "common/cli/shared_options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_SPELLINGS = 96, NAME_SIZE = 48, FIRST_LONG_CODE = 256, OPERAND_CODE = 1 };
+
+// One way to write an option: --NAME and its letter, or --no-NAME.
+typedef struct {
+    const Option *option;
+    bool shared, negated;
+    char name[NAME_SIZE];
+} Spelling;
+
+typedef struct {
+    Spelling spellings[MAX_SPELLINGS];
+    struct option long_options[MAX_SPELLINGS + 1];
+    char letters[2 * MAX_SPELLINGS + 3];
+    size_t count;
+} Grammar;
+
+static void add_spelling(Grammar *grammar, const Option *option, bool shared, bool negated) {
+    if (grammar->count == MAX_SPELLINGS)
+        abort(); // a tool's table has outgrown this file
+    Spelling *spelling = &grammar->spellings[grammar->count];
+    *spelling = (Spelling){.option = option, .shared = shared, .negated = negated};
+    (void)snprintf(spelling->name, NAME_SIZE, "%s%s", negated ? "no-" : "", option->name);
+    const bool takes_value = option->type != OPTION_SWITCH;
+    const bool has_letter = option->letter && !negated;
+    grammar->long_options[grammar->count] =
+        (struct option){spelling->name, takes_value ? required_argument : no_argument, NULL,
+                        has_letter ? option->letter : FIRST_LONG_CODE + (int)grammar->count};
+    grammar->count++;
+    if (has_letter) {
+        char *end = strchr(grammar->letters, '\0');
+        end[0] = option->letter;
+        end[1] = takes_value ? ':' : '\0';
+    }
+}
+
+static void build_grammar(Grammar *grammar, const Command *command) {
+    // "-" hands over operands in order, whatever POSIXLY_CORRECT says; ":" leaves errors to us.
+    *grammar = (Grammar){.letters = "-:"};
+    for (const Option *option = SHARED_OPTIONS; option->name; option++)
+        if (shared_option_applies(option, command))
+            add_spelling(grammar, option, true, false);
+    for (const Option *option = command->options; option->name; option++) {
+        add_spelling(grammar, option, false, false);
+        if (option->type == OPTION_SWITCH)
+            add_spelling(grammar, option, false, true);
+    }
+}
+
+static const Spelling *find_spelling(const Grammar *grammar, int code) {
+    for (size_t i = 0; i < grammar->count; i++)
+        if (grammar->long_options[i].val == code)
+            return &grammar->spellings[i];
+    return NULL;
+}
+
+static bool blame(const Spelling *spelling, Error *error) {
+    char subject[NAME_SIZE + 8];
+    if (spelling->option->letter)
+        (void)snprintf(subject, sizeof subject, "-%c/--%s", spelling->option->letter,
+                       spelling->name);
+    else
+        (void)snprintf(subject, sizeof subject, "--%s", spelling->name);
+    error_prefix(error, subject);
+    return false;
+}
+
+static bool explain_refusal(const Grammar *grammar, int code, const char *word, Error *error) {
+    const Spelling *spelling = find_spelling(grammar, optopt);
+    if (spelling) {
+        error_format(error, "%s", code == ':' ? "needs a value" : "takes no value");
+        return blame(spelling, error);
+    }
+    if (optopt != 0)
+        return error_set(error, "unknown option -%c (-h lists the options)", optopt);
+    return error_set(error, "unknown option %s (-h lists the options)", word);
+}
+
+// Stores either the shared options or the tool's own. With `operands` set, it also moves the
+// operands to the front of argv.
+static bool read_arguments(const Grammar *grammar, int argc, char **argv, void *settings,
+                           Invocation *operands, Error *error) {
+    const bool shared = operands == NULL;
+    optind = 0;
+    for (int code;
+         (code = getopt_long(argc, argv, grammar->letters, grammar->long_options, NULL)) != -1;) {
+        if (code == OPERAND_CODE) {
+            if (operands)
+                operands->operands[operands->operand_count++] = optarg;
+            continue;
+        }
+        const Spelling *spelling = find_spelling(grammar, code);
+        if (!spelling)
+            return explain_refusal(grammar, code, argv[optind - 1], error);
+        const char *text = spelling->negated ? NULL : optarg ? optarg : "";
+        if (spelling->shared == shared &&
+            !option_value_parse(spelling->option, text, settings, error))
+            return blame(spelling, error);
+    }
+    while (operands && optind < argc)
+        operands->operands[operands->operand_count++] = argv[optind++];
+    return true;
+}
+
+static bool apply_preset(const Command *command, const char *name, void *settings, Error *error) {
+    Phrase names = {""};
+    for (const Preset *preset = command->presets; preset && preset->name; preset++) {
+        if (!name || strcmp(name, preset->name) == 0) {
+            memcpy(settings, preset->params, command->params_size);
+            return true;
+        }
+        phrase_list(&names, preset->name);
+    }
+    return !name || error_set(error, "-p/--preset: '%s' is not one of %s", name, names.text);
+}
+
+static bool offers(const Format *formats, Format format) {
+    while (*formats != FORMAT_UNKNOWN && *formats != format)
+        formats++;
+    return *formats != FORMAT_UNKNOWN;
+}
+
+// Whether an extension promises a picture format that nothing here writes.
+static bool is_foreign_extension(const char *extension) {
+    static const char *const foreign[] = {"tif", "tiff", "bmp", "gif", "webp", "exr",
+                                          "npz", "mp4",  "mov", "mkv", "avi",  "csv"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (strcasecmp(extension, foreign[i]) == 0)
+            return true;
+    return false;
+}
+
+bool options_format_of_path(const char *path, const Format *formats, Format *format, Error *error) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    const char *extension = dot && !strchr(dot, '/') ? dot + 1 : "";
+    const Format named = format_from_name(extension);
+    *format = named == FORMAT_UNKNOWN ? formats[0] : named;
+    if (offers(formats, *format) && (named != FORMAT_UNKNOWN || !is_foreign_extension(extension)))
+        return true;
+    return error_set(error, "%s: cannot write .%s; the formats are %s", path, extension,
+                     phrase_of_formats(formats).text);
+}
+
+static bool choose_format(const Command *command, SharedSettings *shared, Error *error) {
+    Invocation *invocation = &shared->invocation;
+    if (!shared->format)
+        return options_format_of_path(invocation->output, command->formats, &invocation->format,
+                                      error);
+    invocation->format = format_from_name(shared->format);
+    return offers(command->formats, invocation->format) ||
+           error_set(error, "-f/--format: '%s' is not one of %s", shared->format,
+                     phrase_of_formats(command->formats).text);
+}
+
+static bool check_operands(const Command *command, size_t count, Error *error) {
+    if (count >= command->least_operands &&
+        (command->most_operands == 0 || count <= command->most_operands))
+        return true;
+    return error_set(error, "expected %s but got %zu operand%s (-h shows examples)",
+                     command->operands, count, count == 1 ? "" : "s");
+}
+
+static void report_settings(const Command *command, const void *settings) {
+    Error line = {"parameters:"};
+    for (const Option *option = command->options; option->name; option++) {
+        const Phrase value = option_value_text(option, settings);
+        const Error so_far = line;
+        if (*value.text)
+            error_format(&line, "%s %s=%s", so_far.text, option->name, value.text);
+    }
+    report_detail("%s", line.text);
+}
+
+static int print_information(const Command *command, bool help, const void *settings) {
+    if (help)
+        help_print(command, settings);
+    else
+        printf("%s (cv-tools) %s\n", command->name, CV_TOOLS_VERSION);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    report_error("cannot write to stdout");
+    return EXIT_FAILURE;
+}
+
+bool options_parse(const Command *command, int argc, char **argv, void *settings,
+                   Invocation *invocation, int *status) {
+    Grammar grammar;
+    Error error;
+    SharedSettings shared = {.invocation.operands = argv + 1};
+    build_grammar(&grammar, command);
+    report_configure(command->name, REPORT_NORMAL);
+
+    // Two passes, so that options override the preset wherever -p stands.
+    bool ok = read_arguments(&grammar, argc, argv, &shared, NULL, &error) &&
+              apply_preset(command, shared.help ? NULL : shared.preset, settings, &error);
+    if (ok && (shared.help || shared.version)) {
+        *status = print_information(command, shared.help, settings);
+        return false;
+    }
+    ok = ok && read_arguments(&grammar, argc, argv, settings, &shared.invocation, &error) &&
+         choose_format(command, &shared, &error) &&
+         check_operands(command, shared.invocation.operand_count, &error);
+    if (!ok) {
+        report_error("%s", error.text);
+        *status = EXIT_USAGE;
+        return false;
+    }
+
+    *invocation = shared.invocation;
+    if (invocation->threads == 0)
+        invocation->threads = (int)host_thread_count();
+    report_configure(command->name, invocation->verbose ? REPORT_VERBOSE
+                                    : invocation->quiet ? REPORT_QUIET
+                                                        : REPORT_NORMAL);
+    report_settings(command, settings);
+    return true;
+}

@@ -1,0 +1,36 @@
+#include "common/cli/shared_options.h"
+
+#define AT(member) offsetof(SharedSettings, member)
+
+const Option SHARED_OPTIONS[] = {
+    {"output", 'o', OPTION_TEXT, AT(invocation.output), .value = "PATH",
+     .help = "where to write instead of stdout; a template gives one file per item: %d or %05d "
+             "index, %s input stem, %p input's folder name, %% a percent sign"},
+    {"format", 'f', OPTION_TEXT, AT(format), .value = "FORMAT",
+     .help = "output format; by default the extension of -o, else the first listed below"},
+    {"preset", 'p', OPTION_TEXT, AT(preset), .value = "NAME",
+     .help = "a named set of parameters, which other options override in any order"},
+    {"device", 'd', OPTION_TEXT, AT(invocation.device), .value = "DEVICE",
+     .help = "auto, cpu, cuda or cuda:N; by default CV_DEVICE, else auto"},
+    {"threads", 'j', OPTION_INT, AT(invocation.threads), .value = "N", .least = 1, .most = 1024,
+     .help = "CPU threads; by default all that the process may use"},
+    {"white", 0, OPTION_FLOAT, AT(invocation.white), .value = "LEVEL", .least = 1e-6, .most = 1e12,
+     .help = "the sample value that is white; by default the smallest 2^k - 1 (or 1.0 for "
+             "floats) that holds the samples"},
+    {"benchmark", 'b', OPTION_INT, AT(invocation.benchmark_runs), .value = "N", .least = 1,
+     .most = 1000000, .help = "time the first item N times and print the median instead"},
+    {"quiet", 'q', OPTION_SWITCH, AT(invocation.quiet), .help = "no warnings and no progress"},
+    {"verbose", 'v', OPTION_SWITCH, AT(invocation.verbose),
+     .help = "print the device, the parameters and the time per stage"},
+    {"help", 'h', OPTION_SWITCH, AT(help), .help = "print this help"},
+    {"version", 'V', OPTION_SWITCH, AT(version), .help = "print the version"},
+    {0},
+};
+
+bool shared_option_applies(const Option *option, const Command *command) {
+    if (option->offset == AT(preset))
+        return command->presets != NULL;
+    return command->computes ||
+           (option->offset != AT(invocation.device) && option->offset != AT(invocation.white) &&
+            option->offset != AT(invocation.benchmark_runs));
+}

@@ -1,0 +1,144 @@
+#include "common/cli/sink.h"
+
+#include "common/base/memory.h"
+#include "common/cli/folder.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *current_name(const Sink *sink) {
+    return (const char *)sink->name.data;
+}
+
+static void blame_output(const Sink *sink, Error *error) {
+    error_prefix(error, strcmp(current_name(sink), "-") == 0 ? "stdout" : current_name(sink));
+}
+
+bool sink_start(Sink *sink, const Pipeline *pipeline, const Destination *destination,
+                Error *error) {
+    const char *pattern = destination->path ? destination->path : "-";
+    const Format format = destination->format;
+    *sink = (Sink){.pipeline = pipeline, .pattern = pattern};
+    if (!naming_inspect(pattern, &sink->kind, error))
+        return false;
+    if (folder_exists(pattern) || pattern[strlen(pattern) - 1] == '/')
+        return error_set(error, "%s is a folder; name a file, or a template such as FOLDER/%%s.%s",
+                         pattern, format_name(format));
+    if (strcmp(pattern, "-") == 0 && format != FORMAT_TSV && isatty(STDOUT_FILENO))
+        return error_set(error, "not writing binary %s to a terminal; use -o FILE or a pipe",
+                         format_name(format));
+    const bool stream = output_is_stream(pattern);
+    sink->shares_files = stream || format == FORMAT_TSV || format == FORMAT_Y4M;
+    sink->keeps_the_rest = stream || (format == FORMAT_TSV && !pipeline->stateful);
+    return true;
+}
+
+static bool same_file(const char *path, const struct stat *other) {
+    struct stat status;
+    const int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+    return !failed && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+}
+
+static bool is_an_input(const Pipeline *pipeline, const char *path, const char *input_path) {
+    struct stat file, folder;
+    char parent[PATH_MAX];
+    naming_parent(path, parent);
+    if (output_is_stream(path) || stat(path, &file) != 0 || stat(parent, &folder) != 0)
+        return false;
+    for (size_t i = 0; i < pipeline->operand_count; i++)
+        if (same_file(pipeline->operands[i], &file) ||
+            (same_file(pipeline->operands[i], &folder) && format_is_raster_file(path)))
+            return true;
+    return same_file(input_path, &file);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
+    if (is_an_input(sink->pipeline, current_name(sink), input_path)) {
+        error_format(error, "this output would overwrite an input");
+        return SINK_MISUSED;
+    }
+    if (sink->kind.by_index)
+        return SINK_WRITTEN;
+    if (tfind(current_name(sink), &sink->names_used, compare_names)) {
+        error_format(error, "two results would get this name; put %%d%s in the output's name",
+                     sink->kind.by_input ? "" : " or %s");
+        return SINK_MISUSED;
+    }
+    char *copy = memory_copy_text(current_name(sink), error);
+    if (copy && tsearch(copy, &sink->names_used, compare_names))
+        return SINK_WRITTEN;
+    free(copy);
+    memory_exhausted(sink->name.size, error);
+    return SINK_BROKEN;
+}
+
+static SinkResult write_item(Sink *sink, const char *input_path, const Encoding *encoding,
+                             Error *error) {
+    const Buffer *header = &encoding->header;
+    if (!sink->file.open || !sink->shares_files) {
+        const SinkResult claim = claim_name(sink, input_path, error);
+        if (claim != SINK_WRITTEN)
+            return claim;
+        sink->header.size = 0;
+        if (!buffer_append(&sink->header, header->data, header->size, error) ||
+            !output_file_open(&sink->file, current_name(sink), error) ||
+            !output_file_write(&sink->file, header->data, header->size, error))
+            return SINK_BROKEN;
+    } else if (header->size != sink->header.size ||
+               (header->size > 0 && memcmp(header->data, sink->header.data, header->size) != 0)) {
+        error_format(error, "%s differs in size or kind from what this output already holds",
+                     input_path);
+        sink->spoiled = !sink->keeps_the_rest;
+        return SINK_ITEM_REFUSED;
+    }
+    if (!output_file_write(&sink->file, encoding->body.data, encoding->body.size, error))
+        return SINK_BROKEN;
+    const bool whole = sink->kind.by_index || (sink->kind.by_input && !sink->shares_files);
+    return !whole || output_file_commit(&sink->file, error) ? SINK_WRITTEN : SINK_BROKEN;
+}
+
+SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Encoding *encoding,
+                    Error *error) {
+    if (!naming_expand(sink->pattern, index, input_path, &sink->next_name, error))
+        return SINK_BROKEN;
+    if (!sink->name.data || strcmp(current_name(sink), (const char *)sink->next_name.data) != 0) {
+        if (!sink_flush(sink, error))
+            return SINK_BROKEN;
+        const Buffer last_name = sink->name;
+        sink->name = sink->next_name;
+        sink->next_name = last_name;
+        sink->spoiled = false;
+    }
+    if (!encoding)
+        sink->spoiled = !sink->keeps_the_rest;
+    if (!encoding || (sink->spoiled && sink->shares_files))
+        return SINK_WRITTEN;
+    const SinkResult result = write_item(sink, input_path, encoding, error);
+    if (result != SINK_WRITTEN)
+        blame_output(sink, error);
+    return result;
+}
+
+bool sink_flush(Sink *sink, Error *error) {
+    if (sink->spoiled)
+        output_file_discard(&sink->file);
+    if (output_file_commit(&sink->file, error))
+        return true;
+    blame_output(sink, error);
+    return false;
+}
+
+void sink_free(Sink *sink) {
+    output_file_discard(&sink->file);
+    buffer_free(&sink->name);
+    buffer_free(&sink->next_name);
+    buffer_free(&sink->header);
+    tdestroy(sink->names_used, free);
+}

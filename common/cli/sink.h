@@ -1,0 +1,41 @@
+// One destination: decides which file each item goes to, and when that file is whole.
+#pragma once
+
+#include "common/cli/naming.h"
+#include "common/cli/output_file.h"
+#include "common/cli/pipeline.h"
+
+typedef struct {
+    const Pipeline *pipeline;
+    const char *pattern;
+    TemplateKind kind;
+    bool shares_files;   // several items may follow each other in one output
+    bool keeps_the_rest; // a failed item leaves such an output valid
+
+    Buffer name, next_name;
+    bool spoiled; // the output called `name` lacks an item and will not appear
+    OutputFile file;
+    Buffer header;
+    void *names_used; // a search tree
+} Sink;
+
+typedef enum {
+    SINK_WRITTEN,
+    SINK_ITEM_REFUSED, // the batch can go on
+    SINK_BROKEN,       // a write failed
+    SINK_MISUSED,      // the template does not suit the inputs
+} SinkResult;
+
+// Failing is a usage error. Nothing is opened before the first item.
+bool sink_start(Sink *sink, const Pipeline *pipeline, const Destination *destination,
+                Error *error) MUST_CHECK;
+
+// `encoding` is NULL for an item that failed. Errors name the output.
+SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Encoding *encoding,
+                    Error *error) MUST_CHECK;
+
+// Commits the last output.
+bool sink_flush(Sink *sink, Error *error) MUST_CHECK;
+
+// Discards what was not committed.
+void sink_free(Sink *sink);

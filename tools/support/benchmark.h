@@ -1,0 +1,12 @@
+// -b: the time of one item from device memory to device memory.
+#pragma once
+
+#include "common/cli/pipeline.h"
+#include "kernels/device/device.h"
+
+// Warms up, times `runs` replays of `work`, and puts the table's row into the item's records.
+// With `by_stage` it also reports the time of each stage.
+bool benchmark_run(Device *device, DeviceWork work, void *context, const char *tool, int runs,
+                   bool by_stage, Item *item, Error *error) MUST_CHECK;
+
+bool benchmark_encode(const Item *item, Encoding *encoding, Error *error) MUST_CHECK;

@@ -1,12 +1,11 @@
 // PNM (P1 to P6) and PFM, which share their kind of header.
 #include "common/io/codecs.h"
+#include "common/io/lines.h"
 
 #include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { WORD_SIZE = 48, MOST_DIGITS = 18 };
+enum { WORD_SIZE = 48 };
 
 static void skip_comment(Source *source) {
     for (int byte = 0; byte != '\n' && byte != '\r' && byte != SOURCE_END;)
@@ -40,13 +39,9 @@ static bool read_word(Source *source, const char *what, char word[WORD_SIZE], Er
 
 static bool read_count(Source *source, const char *what, size_t *count, Error *error) {
     char word[WORD_SIZE];
-    if (!read_word(source, what, word, error))
-        return false;
-    const size_t digits = strspn(word, "0123456789");
-    if (word[digits] != '\0' || digits > MOST_DIGITS)
-        return error_set(error, "damaged %s: '%s' stands where a whole number belongs", what, word);
-    *count = (size_t)strtoull(word, NULL, 10);
-    return true;
+    return read_word(source, what, word, error) &&
+           (text_parse_count(word, count) ||
+            error_set(error, "damaged %s: '%s' stands where a whole number belongs", what, word));
 }
 
 // `kind` becomes the letter or digit after the P.
@@ -146,14 +141,14 @@ bool pfm_cut(Source *source, Packet *packet, Error *error) {
     const bool crlf = source_starts_with(source, "Pf\r\n") || source_starts_with(source, "PF\r\n");
     int kind = 0;
     size_t width = 0, height = 0;
-    char word[WORD_SIZE], *end = NULL;
+    char word[WORD_SIZE];
     if (!read_size(source, "PFM", &kind, &width, &height, error) ||
         !read_word(source, "PFM", word, error))
         return false;
     if (crlf && source_peek(source) == '\n')
         source_advance(source, 1);
-    const double scale = strtod(word, &end); // its sign gives the byte order; its size is a unit
-    if (*end != '\0' || scale == 0 || !isfinite(scale))
+    double scale = 0; // its sign gives the byte order; its size is a unit
+    if (!text_parse_number(word, &scale) || scale == 0)
         return source_peek(source) == SOURCE_END
                    ? source_ran_out(source, "PFM", error)
                    : error_set(error, "damaged PFM: '%s' is not a scale", word);

@@ -1,12 +1,12 @@
 // YUV4MPEG2: a header line, then for each frame a FRAME line and the planes Y, Cb, Cr. The format
 // names no colour matrix; like ffmpeg, this takes BT.601's.
 #include "common/io/codecs.h"
+#include "common/io/lines.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { LINE_SIZE = 1024, MOST_DIGITS = 18 };
+enum { LINE_SIZE = 1024 };
 enum { LIMITED_BLACK = 16, LIMITED_LUMA_SPAN = 219, LIMITED_CHROMA_SPAN = 224, CHROMA_ZERO = 128 };
 
 #define RED_SHARE 0.299F
@@ -45,12 +45,6 @@ static bool read_line(Source *source, char line[LINE_SIZE], Error *error) {
     return error_set(error, "damaged Y4M: a header line has no end");
 }
 
-static bool parse_count(const char *text, size_t *count) {
-    const size_t digits = strspn(text, "0123456789");
-    *count = (size_t)strtoull(text, NULL, 10);
-    return digits > 0 && digits <= MOST_DIGITS && text[digits] == '\0';
-}
-
 static bool parse_layout(const char *tag, Chroma *chroma, size_t *depth) {
     for (size_t i = 0; i < COUNT_OF(LAYOUTS); i++) {
         const char *prefix = LAYOUTS[i].depth_prefix;
@@ -60,7 +54,7 @@ static bool parse_layout(const char *tag, Chroma *chroma, size_t *depth) {
         *chroma = LAYOUTS[i].chroma;
         *depth = 8;
         if (*rest == '\0' || (prefix && strncmp(rest, prefix, strlen(prefix)) == 0 &&
-                              parse_count(rest + strlen(prefix), depth)))
+                              text_parse_count(rest + strlen(prefix), depth)))
             return *depth >= 8 && *depth <= 16;
     }
     return false;
@@ -79,7 +73,7 @@ bool y4m_read_header(Source *source, Y4mStream *stream, Error *error) {
         full_range |= strcmp(tag, "XCOLORRANGE=FULL") == 0;
     }
     size_t width = 0, height = 0, depth = 0;
-    if (!parse_count(width_text, &width) || !parse_count(height_text, &height))
+    if (!text_parse_count(width_text, &width) || !text_parse_count(height_text, &height))
         return error_set(error, "damaged Y4M: its header gives no width or height");
     if (!image_check_size(width, height, error))
         return false;

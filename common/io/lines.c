@@ -1,0 +1,150 @@
+#include "common/io/lines.h"
+
+#include "common/base/memory.h"
+#include "common/io/format.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_LINE = 16 * MEBIBYTE, COUNT_DIGITS = 18, EXACT_DIGITS = 15 };
+enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0xfc00 };
+
+static bool skip_mark(Source *source, const char *mark) {
+    const bool found = source_starts_with(source, mark);
+    if (found)
+        source_advance(source, strlen(mark));
+    return found;
+}
+
+static bool find_encoding(Lines *lines, Error *error) {
+    Source *source = lines->source;
+    const size_t held = source_fill(source, FORMAT_SNIFF_BYTES);
+    const size_t size = held < FORMAT_SNIFF_BYTES ? held : FORMAT_SNIFF_BYTES;
+    if (!format_check_foreign(source_bytes(source), size, error))
+        return false;
+    (void)skip_mark(source, "\xef\xbb\xbf");
+    lines->encoding = skip_mark(source, "\xff\xfe")   ? ENCODING_UTF16_LE
+                      : skip_mark(source, "\xfe\xff") ? ENCODING_UTF16_BE
+                                                      : ENCODING_BYTES;
+    return true;
+}
+
+static size_t unit_size(const Lines *lines) {
+    return lines->encoding == ENCODING_BYTES ? 1 : 2;
+}
+
+// The next byte or UTF-16 unit, or SOURCE_END.
+static int peek_unit(Lines *lines) {
+    if (source_fill(lines->source, unit_size(lines)) < unit_size(lines))
+        return SOURCE_END;
+    const uint8_t *bytes = source_bytes(lines->source);
+    if (lines->encoding == ENCODING_BYTES)
+        return bytes[0];
+    return lines->encoding == ENCODING_UTF16_LE ? bytes[1] << 8 | bytes[0]
+                                                : bytes[0] << 8 | bytes[1];
+}
+
+static bool take_utf16_character(Lines *lines, Error *error) {
+    uint32_t code = (uint32_t)peek_unit(lines);
+    source_advance(lines->source, 2);
+    const uint32_t next = (uint32_t)peek_unit(lines);
+    if ((code & SURROGATE_MASK) == HIGH_SURROGATE && (next & SURROGATE_MASK) == LOW_SURROGATE) {
+        source_advance(lines->source, 2);
+        code = 0x10000 + ((code - HIGH_SURROGATE) << 10) + (next - LOW_SURROGATE);
+    }
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    uint8_t bytes[4] = {(uint8_t)(leads[more] | code >> 6 * more)};
+    for (size_t i = 1; i <= more; i++)
+        bytes[i] = (uint8_t)(0x80 | (code >> 6 * (more - i) & 0x3f));
+    return buffer_append(&lines->text, bytes, more + 1, error);
+}
+
+// Takes one byte, and all printable ones that have arrived after it.
+static bool take_bytes(Lines *lines, Error *error) {
+    const size_t held = source_fill(lines->source, 1);
+    const uint8_t *bytes = source_bytes(lines->source);
+    size_t count = 1;
+    while (count < held && (bytes[count] >= ' ' || bytes[count] == '\t'))
+        count++;
+    return source_take(lines->source, count, "text", &lines->text, error);
+}
+
+bool lines_next(Lines *lines, char **line, Error *error) {
+    *line = NULL;
+    if (lines->encoding == ENCODING_UNSEEN && !find_encoding(lines, error))
+        return false;
+    if (lines->after_return && peek_unit(lines) == '\n')
+        source_advance(lines->source, unit_size(lines));
+    lines->text.size = 0;
+    int unit = 0;
+    while ((unit = peek_unit(lines)) != SOURCE_END && unit != '\n' && unit != '\r') {
+        if (unit == 0 || lines->text.size > LONGEST_LINE)
+            return error_set(error,
+                             "line %zu: not text in UTF-8, or in UTF-16 with a byte order mark",
+                             lines->number + 1);
+        if (!(lines->encoding == ENCODING_BYTES ? take_bytes : take_utf16_character)(lines, error))
+            return false;
+    }
+    lines->after_return = unit == '\r';
+    if (unit != SOURCE_END)
+        source_advance(lines->source, unit_size(lines));
+    else if (lines->text.size == 0 || lines->source->failure != 0)
+        return source_check(lines->source, error);
+    lines->number++;
+    if (!buffer_append(&lines->text, "", 1, error))
+        return false;
+    *line = (char *)lines->text.data;
+    return true;
+}
+
+void lines_free(Lines *lines) {
+    buffer_free(&lines->text);
+}
+
+char *text_trim(char *text) {
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\t'))
+        length--;
+    text[length] = '\0';
+    return text;
+}
+
+// Appends the digits at `*text` to `number`, which wraps when it is full, and counts them.
+static size_t scan_digits(const char **text, uint64_t *number) {
+    size_t count = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text, count++)
+        *number = *number * 10 + (uint64_t)(**text - '0');
+    return count;
+}
+
+bool text_parse_number(const char *text, double *value) {
+    static const double powers[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const char *at = text + (*text == '-' || *text == '+');
+    uint64_t digits = 0;
+    const size_t whole = scan_digits(&at, &digits);
+    at += *at == '.';
+    const size_t decimals = scan_digits(&at, &digits);
+    if (whole + decimals == 0)
+        return false;
+    // Both operands are exact, so this rounds as strtod() does, in a fraction of its time.
+    if (*at == '\0' && whole + decimals <= EXACT_DIGITS) {
+        *value = (*text == '-' ? -1 : 1) * ((double)digits / powers[decimals]);
+        return true;
+    }
+    if (*at != '\0' && *at != 'e' && *at != 'E')
+        return false;
+    char *end = NULL;
+    *value = strtod(text, &end);
+    return *end == '\0' && isfinite(*value);
+}
+
+bool text_parse_count(const char *text, size_t *count) {
+    uint64_t number = 0;
+    const size_t digits = scan_digits(&text, &number);
+    *count = (size_t)number;
+    return digits > 0 && digits <= COUNT_DIGITS && *text == '\0';
+}

@@ -1,0 +1,32 @@
+// Text as editors and spreadsheets save it, a line at a time. Lines may end with LF, CRLF or CR. A
+// byte order mark is dropped, and UTF-16 after one becomes UTF-8; other bytes pass unchanged.
+#pragma once
+
+#include "common/io/source.h"
+
+typedef enum { ENCODING_UNSEEN, ENCODING_BYTES, ENCODING_UTF16_LE, ENCODING_UTF16_BE } TextEncoding;
+
+// Start with `(Lines){.source = source}`.
+typedef struct {
+    Source *source;
+    size_t number; // of the last line, from 1
+    TextEncoding encoding;
+    bool after_return; // the last line ended with CR, so an LF may follow
+    Buffer text;
+} Lines;
+
+// Sets `*line` to the next line without its ending, or to NULL at the end. The caller may change
+// the text, which lasts until the next call. Fails for data that is not text.
+bool lines_next(Lines *lines, char **line, Error *error) MUST_CHECK;
+
+// Leaves the source open.
+void lines_free(Lines *lines);
+
+// Cuts off spaces and tabs at both ends.
+char *text_trim(char *text);
+
+// Whether all of `text` is one finite decimal number, such as -1, .5 or 2.5e+03.
+bool text_parse_number(const char *text, double *value) MUST_CHECK;
+
+// Whether all of `text` is digits, at most 18 of them.
+bool text_parse_count(const char *text, size_t *count) MUST_CHECK;

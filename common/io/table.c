@@ -1,0 +1,88 @@
+#include "common/io/table.h"
+
+#include "common/base/memory.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Cuts a line at its tabs. Keeps the first `most` cells, and counts all.
+static size_t split(char *line, char **cells, size_t most) {
+    size_t count = 0;
+    for (char *cell; (cell = strsep(&line, "\t")); count++)
+        if (count < most)
+            cells[count] = cell;
+    return count;
+}
+
+static bool next_filled_line(Table *table, char **line, Error *error) {
+    do {
+        if (!lines_next(&table->lines, line, error))
+            return false;
+    } while (*line && (*line)[strspn(*line, " \t")] == '\0');
+    return true;
+}
+
+bool table_start(Table *table, Source *source, Error *error) {
+    *table = (Table){.lines.source = source};
+    char *line = NULL;
+    if (!next_filled_line(table, &line, error))
+        return false;
+    if (!line)
+        return error_set(error, "the table is empty");
+    table->header = memory_copy_text(line, error);
+    const size_t count = split(line, NULL, 0);
+    table->names = memory_allocate(count, sizeof(char *), error);
+    table->cells = memory_allocate(count, sizeof(char *), error);
+    if (!table->header || !table->names || !table->cells)
+        return false;
+    table->column_count = split(table->header, table->names, count);
+    return true;
+}
+
+void table_free(Table *table) {
+    lines_free(&table->lines);
+    free(table->header);
+    free(table->names);
+    free(table->cells);
+    *table = (Table){0};
+}
+
+size_t table_find_column(const Table *table, const char *name) {
+    for (size_t column = 0; column < table->column_count; column++)
+        if (strcmp(table->names[column], name) == 0)
+            return column;
+    return TABLE_NO_COLUMN;
+}
+
+bool table_next_row(Table *table, bool *found, Error *error) {
+    char *line = NULL;
+    *found = false;
+    if (!next_filled_line(table, &line, error))
+        return false;
+    if (!line)
+        return true;
+    const size_t count = split(line, table->cells, table->column_count);
+    *found = count == table->column_count;
+    return *found || error_set(error, "line %zu: %zu columns, where the header has %zu",
+                               table->lines.number, count, table->column_count);
+}
+
+static bool refuse_cell(const Table *table, size_t column, const char *wanted, Error *error) {
+    return error_set(error, "line %zu: %s is '%.60s', not %s", table->lines.number,
+                     table->names[column], table->cells[column], wanted);
+}
+
+bool table_get_number(const Table *table, size_t column, float *value, Error *error) {
+    double number = 0;
+    if (!text_parse_number(table->cells[column], &number) || fabs(number) > FLT_MAX)
+        return refuse_cell(table, column, "a number", error);
+    *value = (float)number;
+    return true;
+}
+
+bool table_get_count(const Table *table, size_t column, size_t *count, Error *error) {
+    return text_parse_count(table->cells[column], count) ||
+           refuse_cell(table, column, "a whole number from 0 up", error);
+}

@@ -1,0 +1,27 @@
+// The tools' own tables, a row at a time: TSV with one header row. Errors name the line, and the
+// caller names the file.
+#pragma once
+
+#include "common/io/lines.h"
+
+#define TABLE_NO_COLUMN SIZE_MAX
+
+typedef struct {
+    Lines lines;
+    size_t column_count;
+    char *header;
+    char **names, **cells; // of the header, and of the current row
+} Table;
+
+// Reads the header. Call table_free() whatever the result.
+bool table_start(Table *table, Source *source, Error *error) MUST_CHECK;
+void table_free(Table *table);
+
+// The index of a column, or TABLE_NO_COLUMN.
+size_t table_find_column(const Table *table, const char *name);
+
+// Moves to the next row, past blank lines; `*found` is false at the end.
+bool table_next_row(Table *table, bool *found, Error *error) MUST_CHECK;
+
+bool table_get_number(const Table *table, size_t column, float *value, Error *error) MUST_CHECK;
+bool table_get_count(const Table *table, size_t column, size_t *count, Error *error) MUST_CHECK;

@@ -13,11 +13,6 @@ constexpr int TILE_COLUMNS = WARP_SIZE - 3;
 constexpr int SHORT_TILE_ROWS = 11, TALL_TILE_ROWS = 21;
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 16; // allows 128 registers
 
-struct Comparison {
-    LkVector mismatch;
-    float residual;
-};
-
 // Every lane gets the same bits, so the warp never diverges on them.
 __device__ __forceinline__ float warp_sum(float value) {
 #pragma unroll
@@ -46,18 +41,21 @@ struct RowWeights {
 };
 
 // Interpolates COUNT samples down the window's column `left + lane()`, from its row `top` on.
-// Edge pixels repeat. Lanes beyond `last_lane` only spare the cache and get no useful value.
-template <int COUNT>
+// Edge pixels repeat, but the caller may vouch that all rows are there. Lanes beyond `last_lane`
+// stay within the same cache lines and get no useful value.
+template <bool ROWS_EXIST, int COUNT>
 __device__ __forceinline__ void sample_column(const PyramidLevel &level, const LkPlacement &at,
                                               int left, int top, int last_lane,
                                               float (&samples)[COUNT]) {
     const int x = clamp_int(at.x.origin + left + min(lane(), last_lane + 1), 0, level.width - 1);
-    const char *column = reinterpret_cast<const char *>(level.samples + x);
+    const int first_row = at.y.origin + top;
+    const char *column = reinterpret_cast<const char *>(
+        level.samples + pixel_index(x, ROWS_EXIST ? first_row : 0, level.width));
     const unsigned row_bytes = level.width * sizeof(float);
     float pixels[COUNT + 1];
 #pragma unroll
     for (int i = 0; i <= COUNT; i++) {
-        const unsigned y = clamp_int(at.y.origin + top + i, 0, level.height - 1);
+        const unsigned y = ROWS_EXIST ? i : clamp_int(first_row + i, 0, level.height - 1);
         pixels[i] = __ldg(reinterpret_cast<const float *>(column + size_t{y} * row_bytes));
     }
 #pragma unroll
@@ -71,7 +69,7 @@ __device__ __forceinline__ void sample_column(const PyramidLevel &level, const L
 template <int ROWS>
 struct Tile {
     int left, top, columns;
-    float grey[ROWS], slope_x[ROWS], slope_y[ROWS];
+    float grey[ROWS], slope_x[ROWS], slope_y[ROWS]; // slopes are 0 where a sample does not count
 
     __device__ __forceinline__ void take(const PyramidLevel &level, const LkPlacement &at, int side,
                                          int first_column, int first_row) {
@@ -79,7 +77,7 @@ struct Tile {
         top = first_row;
         columns = min(side - left, TILE_COLUMNS);
         float west[ROWS + 2], difference[ROWS + 2], smoothed[ROWS + 2];
-        sample_column(level, at, left - 1, top - 1, columns + 1, west);
+        sample_column<false>(level, at, left - 1, top - 1, columns + 1, west);
 #pragma unroll
         for (int i = 0; i < ROWS + 2; i++) {
             const float centre = __shfl_down_sync(ALL_LANES, west[i], 1);
@@ -89,11 +87,12 @@ struct Tile {
             if (i >= 1 && i <= ROWS)
                 grey[i - 1] = centre;
         }
+        const RowWeights weights = weigh_rows(at);
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
-            slope_x[i] = mul_add(LK_SIDE_WEIGHT, difference[i] + difference[i + 2],
-                                 LK_CENTRE_WEIGHT * difference[i + 1]);
-            slope_y[i] = smoothed[i + 2] - smoothed[i];
+            slope_x[i] = weights[i] * mul_add(LK_SIDE_WEIGHT, difference[i] + difference[i + 2],
+                                              LK_CENTRE_WEIGHT * difference[i + 1]);
+            slope_y[i] = weights[i] * (smoothed[i + 2] - smoothed[i]);
         }
     }
 
@@ -104,29 +103,53 @@ struct Tile {
                 column_counts ? static_cast<float>(end - begin + 1) / 2 : 0};
     }
 
-    __device__ __forceinline__ void add_tensor(const LkPlacement &at, LkTensor &sum) const {
-        const RowWeights weights = weigh_rows(at);
+    __device__ __forceinline__ void add_tensor(LkTensor &sum) const {
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
-            const float x = weights[i] * slope_x[i], y = weights[i] * slope_y[i];
-            sum.xx = mul_add(x, x, sum.xx);
-            sum.xy = mul_add(x, y, sum.xy);
-            sum.yy = mul_add(y, y, sum.yy);
+            sum.xx = mul_add(slope_x[i], slope_x[i], sum.xx);
+            sum.xy = mul_add(slope_x[i], slope_y[i], sum.xy);
+            sum.yy = mul_add(slope_y[i], slope_y[i], sum.yy);
         }
     }
 
-    __device__ __forceinline__ void add_comparison(const PyramidLevel &later, const LkPlacement &at,
-                                                   Comparison &sum) const {
-        float samples[ROWS];
-        sample_column(later, at, left, top, columns - 1, samples);
+    __device__ __forceinline__ bool lies_within(const PyramidLevel &level,
+                                                const LkPlacement &at) const {
+        const int x = at.x.origin + left, y = at.y.origin + top;
+        return uniform(x >= 0 && y >= 0 && x + columns < level.width && y + ROWS < level.height);
+    }
+
+    // Earlier minus later. Unless WITHIN, it is 0 where a sample does not count.
+    template <bool WITHIN>
+    __device__ __forceinline__ void subtract(const PyramidLevel &later, const LkPlacement &at,
+                                             float (&differences)[ROWS]) const {
+        sample_column<WITHIN>(later, at, left, top, columns - 1, differences);
         const RowWeights weights = weigh_rows(at);
 #pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            differences[i] = (WITHIN ? 1 : weights[i]) * (grey[i] - differences[i]);
+    }
+
+    __device__ __forceinline__ void add_mismatch(const PyramidLevel &later, const LkPlacement &at,
+                                                 LkVector &sum) const {
+        float differences[ROWS];
+        if (lies_within(later, at))
+            subtract<true>(later, at, differences);
+        else
+            subtract<false>(later, at, differences);
+#pragma unroll
         for (int i = 0; i < ROWS; i++) {
-            const float difference = weights[i] * (grey[i] - samples[i]);
-            sum.mismatch.x = mul_add(difference, slope_x[i], sum.mismatch.x);
-            sum.mismatch.y = mul_add(difference, slope_y[i], sum.mismatch.y);
-            sum.residual += fabsf(difference);
+            sum.x = mul_add(differences[i], slope_x[i], sum.x);
+            sum.y = mul_add(differences[i], slope_y[i], sum.y);
         }
+    }
+
+    __device__ __forceinline__ void add_distance(const PyramidLevel &later, const LkPlacement &at,
+                                                 float &sum) const {
+        float differences[ROWS];
+        subtract<false>(later, at, differences);
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            sum += fabsf(differences[i]);
     }
 };
 
@@ -158,26 +181,22 @@ struct Window {
         if constexpr (!TILED)
             tile.take(earlier, placement, side, 0, 0);
         LkTensor sum = {};
-        for_each_tile([&] { tile.add_tensor(placement, sum); });
+        for_each_tile([&] { tile.add_tensor(sum); });
         return {warp_sum(sum.xx), warp_sum(sum.xy), warp_sum(sum.yy)};
     }
 
-    // This lane's share of the sums.
-    __device__ __forceinline__ Comparison compare(const PyramidLevel &later,
-                                                  const LkPlacement &at) {
-        Comparison sum = {};
-        for_each_tile([&] { tile.add_comparison(later, at, sum); });
-        return sum;
-    }
-
     __device__ __forceinline__ LkVector mismatch(const PyramidLevel &later, LkVector centre) {
-        const Comparison sum = compare(later, lk_place_later(centre, side, &later, &placement));
-        return {warp_sum(sum.mismatch.x), warp_sum(sum.mismatch.y)};
+        const LkPlacement at = lk_place_later(centre, side, &later, &placement);
+        LkVector sum = {};
+        for_each_tile([&] { tile.add_mismatch(later, at, sum); });
+        return {warp_sum(sum.x), warp_sum(sum.y)};
     }
 
     __device__ __forceinline__ float residual(const PyramidLevel &later, LkVector centre) {
         const LkPlacement at = lk_place_later(centre, side, &later, &placement);
-        return warp_sum(compare(later, at).residual) / static_cast<float>(lk_sample_count(&at));
+        float sum = 0;
+        for_each_tile([&] { tile.add_distance(later, at, sum); });
+        return warp_sum(sum) / static_cast<float>(lk_sample_count(&at));
     }
 };
 

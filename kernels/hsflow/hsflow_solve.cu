@@ -27,14 +27,15 @@ struct Edges {
     PatchRow bottom[COMPONENTS][WARP_SIZE + MOST_THREADS];
 };
 
-// Leaves the rows from `present` on as they are.
+// Leaves the rows from `present` on as they are. An int holds any pixel's index, and makes an
+// address in one instruction.
 template <int ROWS>
-__device__ __forceinline__ void load_rows(const float *plane, size_t start, int stride, int present,
+__device__ __forceinline__ void load_rows(const float *plane, int start, int stride, int present,
                                           PatchRow (&rows)[ROWS]) {
 #pragma unroll
     for (int y = 0; y < ROWS; y++) {
         if (y < present) {
-            const float4 row = __ldg(reinterpret_cast<const float4 *>(plane + start + y * stride));
+            const float4 row = __ldg(reinterpret_cast<const float4 *>(&plane[start + y * stride]));
             rows[y] = {{row.x, row.y, row.z, row.w}};
         }
     }
@@ -45,7 +46,7 @@ __device__ __forceinline__ void load_patch(const HsflowPass &pass, int left, int
                                            Patch<ROWS> &patch) {
     const int width = pass.columns.size, height = pass.rows.size, stride = hsflow_stride(width);
     const int present = left < width ? height - top : 0;
-    const size_t start = pixel_index(left, top, stride);
+    const int start = top * stride + left;
     PatchRow xs[ROWS] = {}, ys[ROWS] = {}, ts[ROWS] = {};
     load_rows(pass.constraints.x, start, stride, present, xs);
     load_rows(pass.constraints.y, start, stride, present, ys);
@@ -68,79 +69,75 @@ __device__ __forceinline__ void load_patch(const HsflowPass &pass, int left, int
     }
 }
 
-// The sums over the neighbours of one component, row by row from the top. A sum is two diagonal
-// pairs, and the pair below and right of one pixel is the pair above and left of another.
-struct NeighbourSums {
-    float has_left, has_right; // 0 at the tile's sides, where a shuffle brings nothing new
-    int lanes;
-    PatchRow above_left;
-
-    __device__ __forceinline__ float left_pair(const PatchRow &above, const PatchRow &row) const {
-        const float left = __shfl_up_sync(ALL_LANES, row.at[PATCH_WIDTH - 1], 1, lanes);
-        return mul_add(has_left, left, above.at[0]);
-    }
-
-    __device__ __forceinline__ void start(const PatchRow &above, const PatchRow &row) {
-        above_left.at[0] = left_pair(above, row);
+// A sum is two diagonal pairs. The pair below and right of one pixel is the pair above and left of
+// another, so the compiler adds each just once.
+__device__ __forceinline__ PatchRow neighbour_sums(const PatchRow &above, const PatchRow &row,
+                                                   const PatchRow &below) {
+    constexpr int LAST = PATCH_WIDTH - 1;
+    const float left = __shfl_up_sync(ALL_LANES, row.at[LAST], 1);
+    const float right = __shfl_down_sync(ALL_LANES, row.at[0], 1);
+    // At the tile's sides those belong to other pixels. Multiplying by 0 costs no instruction.
+    const float has_left = threadIdx.x > 0 ? 1 : 0;
+    const float has_right = threadIdx.x < blockDim.x - 1 ? 1 : 0;
+    PatchRow sums;
 #pragma unroll
-        for (int x = 1; x < PATCH_WIDTH; x++)
-            above_left.at[x] = row.at[x - 1] + above.at[x];
+    for (int x = 0; x < PATCH_WIDTH; x++) {
+        const float upper =
+            x == 0 ? mul_add(has_left, left, above.at[x]) : row.at[x - 1] + above.at[x];
+        const float lower =
+            x == LAST ? mul_add(has_right, right, below.at[x]) : below.at[x] + row.at[x + 1];
+        sums.at[x] = upper + lower;
     }
+    return sums;
+}
 
-    __device__ __forceinline__ PatchRow next(const PatchRow &row, const PatchRow &below,
-                                             bool last) {
-        const float right = __shfl_down_sync(ALL_LANES, row.at[0], 1, lanes);
-        PatchRow sums;
+// `old` is the increment before this iteration, with a neighbour's row at either end.
+template <int ROWS>
+__device__ __forceinline__ void update_row(const PatchRow (&old)[COMPONENTS][ROWS + 2], int y,
+                                           Patch<ROWS> &patch) {
+    const PatchRow sums_u = neighbour_sums(old[0][y], old[0][y + 1], old[0][y + 2]);
+    const PatchRow sums_v = neighbour_sums(old[1][y], old[1][y + 1], old[1][y + 2]);
 #pragma unroll
-        for (int x = PATCH_WIDTH - 1; x >= 0; x--) {
-            const bool outer = x == PATCH_WIDTH - 1;
-            const float pair =
-                outer ? mul_add(has_right, right, below.at[x]) : row.at[x + 1] + below.at[x];
-            sums.at[x] = above_left.at[x] + pair;
-            if (!outer)
-                above_left.at[x + 1] = pair;
-        }
-        if (!last)
-            above_left.at[0] = left_pair(row, below);
-        return sums;
+    for (int x = 0; x < PATCH_WIDTH; x++) {
+        const FlowVector next = hsflow_apply_step(patch.steps[y][x], sums_u.at[x], sums_v.at[x]);
+        patch.increment[0][y].at[x] = next.u;
+        patch.increment[1][y].at[x] = next.v;
     }
-};
+}
 
 template <int ROWS>
-__device__ __forceinline__ void iterate(Patch<ROWS> &patch, Edges &edges) {
-    const int lanes = static_cast<int>(blockDim.x), lane = static_cast<int>(threadIdx.x);
-    const int thread = static_cast<int>(threadIdx.y) * lanes + lane;
+__device__ __forceinline__ void publish_edges(const Patch<ROWS> &patch, Edges &edges) {
+    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
 #pragma unroll
     for (int c = 0; c < COMPONENTS; c++) {
         edges.top[c][thread] = patch.increment[c][0];
-        edges.bottom[c][lanes + thread] = patch.increment[c][ROWS - 1];
+        edges.bottom[c][blockDim.x + thread] = patch.increment[c][ROWS - 1];
     }
-    __syncthreads();
+}
 
-    NeighbourSums neighbours[COMPONENTS];
+// The inner rows need nothing from shared memory, so they hide its delay: half of them while the
+// neighbours' edges are being loaded, and half while this patch's are being stored.
+template <int ROWS>
+__device__ __forceinline__ void iterate(Patch<ROWS> &patch, const Edges &edges, Edges &next_edges) {
+    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+    PatchRow old[COMPONENTS][ROWS + 2];
+    __syncthreads();
 #pragma unroll
     for (int c = 0; c < COMPONENTS; c++) {
-        const PatchRow above = edges.bottom[c][thread];
-        neighbours[c] = {lane > 0 ? 1.0f : 0.0f, lane < lanes - 1 ? 1.0f : 0.0f, lanes, {}};
-        neighbours[c].start(above, patch.increment[c][0]);
+        old[c][0] = edges.bottom[c][thread];
+#pragma unroll
+        for (int y = 0; y < ROWS; y++)
+            old[c][y + 1] = patch.increment[c][y];
+        old[c][ROWS + 1] = edges.top[c][blockDim.x + thread];
     }
 #pragma unroll
-    for (int y = 0; y < ROWS; y++) {
-        PatchRow sums[COMPONENTS];
+    for (int y = ROWS / 2; y < ROWS; y++)
+        update_row(old, y, patch);
+    update_row(old, 0, patch);
+    publish_edges(patch, next_edges);
 #pragma unroll
-        for (int c = 0; c < COMPONENTS; c++) {
-            const bool last = y == ROWS - 1;
-            const PatchRow below = last ? edges.top[c][lanes + thread] : patch.increment[c][y + 1];
-            sums[c] = neighbours[c].next(patch.increment[c][y], below, last);
-        }
-#pragma unroll
-        for (int x = 0; x < PATCH_WIDTH; x++) {
-            const FlowVector next =
-                hsflow_apply_step(patch.steps[y][x], sums[0].at[x], sums[1].at[x]);
-            patch.increment[0][y].at[x] = next.u;
-            patch.increment[1][y].at[x] = next.v;
-        }
-    }
+    for (int y = 1; y < ROWS / 2; y++)
+        update_row(old, y, patch);
 }
 
 template <int ROWS>
@@ -159,7 +156,7 @@ __device__ __forceinline__ void store_patch(const HsflowPass &pass, HsflowSpan r
                 if (left + x < width)
                     flow[x] = {flow[x].u + u.at[x], flow[x].v + v.at[x]};
         } else {
-            const size_t index = pixel_index(left, top + y, hsflow_stride(width));
+            const int index = (top + y) * hsflow_stride(width) + left;
             *reinterpret_cast<PatchRow *>(pass.target.u + index) = u;
             *reinterpret_cast<PatchRow *>(pass.target.v + index) = v;
         }
@@ -167,11 +164,12 @@ __device__ __forceinline__ void store_patch(const HsflowPass &pass, HsflowSpan r
 }
 
 template <int ROWS>
-__global__ void __launch_bounds__(MOST_THREADS, 1) solve_kernel(const HsflowPass pass) {
+__global__ void __launch_bounds__(MOST_THREADS, 1) solve_kernel(const HsflowPass pass, const bool upwards) {
     // Iterations take turns with the two, so one barrier each is enough.
     __shared__ Edges edges[2];
     const HsflowSpan columns = hsflow_span(pass.columns, static_cast<int>(blockIdx.x));
-    const HsflowSpan rows = hsflow_span(pass.rows, static_cast<int>(blockIdx.y));
+    const unsigned tile_row = upwards ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
+    const HsflowSpan rows = hsflow_span(pass.rows, static_cast<int>(tile_row));
     const int left = columns.origin + static_cast<int>(threadIdx.x) * PATCH_WIDTH;
     const int top = rows.origin + static_cast<int>(threadIdx.y) * ROWS;
 
@@ -185,9 +183,10 @@ __global__ void __launch_bounds__(MOST_THREADS, 1) solve_kernel(const HsflowPass
             }
         }
     }
+    publish_edges(patch, edges[0]);
 #pragma unroll 1
     for (int iteration = 0; iteration < pass.iterations; iteration++)
-        iterate(patch, edges[iteration & 1]);
+        iterate(patch, edges[iteration & 1], edges[(iteration + 1) & 1]);
     if (left >= columns.keep_begin && left < columns.keep_end)
         store_patch(pass, rows, left, top, patch);
 }
@@ -203,8 +202,9 @@ void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling 
     const LaunchShape shape = {dim3(hsflow_tile_count(columns), hsflow_tile_count(rows)),
                                dim3(tiling.lanes, tiling.lines)};
     const int passes = divide_up(job->iterations, tiling.pass_iterations);
+    // Each pass starts where the last one ended, on rows that are still in the L2 cache.
     for (int index = 0; index < passes; index++)
-        launch(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes));
+        launch(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes), index % 2 == 1);
 }
 
 void hsflow_solve_cuda(Device *device, const HsflowSolveJob *job) {

@@ -12,7 +12,7 @@
 enum {
     TILE_WIDTH = 128,
     TILE_HEIGHT = 96,
-    PASS_ITERATIONS = 12,
+    PASS_ITERATIONS = 8,
     SWEEP_ITERATIONS = 4,
     VECTOR = 8, // rows start and end on a multiple, so their loops need no remainder
 };

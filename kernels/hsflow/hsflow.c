@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-const HsflowParams HSFLOW_CLASSIC = {.alpha = 0.2f, .levels = 5, .warps = 3, .iterations = 500};
+const HsflowParams HSFLOW_CLASSIC = {
+    .alpha = 0.2f, .levels = 5, .min_side = 8, .warps = 3, .iterations = 500};
 
 struct Hsflow {
     Device *device;
@@ -53,6 +54,8 @@ static bool check_params(const HsflowParams *params, Error *error) {
                          HSFLOW_MOST_ALPHA);
     if (params->levels < 1 || params->warps < 1)
         return error_set(error, "levels and warps must be at least 1");
+    if (params->min_side < HSFLOW_LEAST_MIN_SIDE)
+        return error_set(error, "the shortest side must be at least %d", HSFLOW_LEAST_MIN_SIDE);
     if (params->iterations < 1 || params->iterations > HSFLOW_MOST_ITERATIONS)
         return error_set(error, "iterations must be from 1 to %d", HSFLOW_MOST_ITERATIONS);
     return true;
@@ -67,7 +70,7 @@ Hsflow *hsflow_create(Device *device, const HsflowParams *params, size_t width, 
         return NULL;
     *plan =
         (Hsflow){.device = device, .params = *params, .width = (int)width, .height = (int)height};
-    plan->params.levels = pyramid_count_levels(plan->width, plan->height, HSFLOW_LEAST_SIDE,
+    plan->params.levels = pyramid_count_levels(plan->width, plan->height, params->min_side,
                                                min_int(params->levels, PYRAMID_MAX_LEVELS));
     plan->memory = device_allocate_arena(device, lay_out, plan, error);
     if (plan->memory)
@@ -135,4 +138,8 @@ void hsflow_estimate(Hsflow *plan, int earlier_slot, int later_slot) {
 
 const float *hsflow_result(const Hsflow *plan) {
     return (const float *)plan->flows[0];
+}
+
+Device *hsflow_device(const Hsflow *plan) {
+    return plan->device;
 }

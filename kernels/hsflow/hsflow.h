@@ -14,7 +14,8 @@ BEGIN_C_API
 
 typedef struct {
     float alpha;    // larger gives smoother flow that resists noise but blurs motion boundaries
-    int levels;     // each doubles the motion that can be found; clamped to suit the frames
+    int levels;     // each doubles the motion that can be found
+    int min_side;   // of any level but the first; too small a level has no detail left to match
     int warps;      // per level; each recovers about one more pixel of that level
     int iterations; // per warp; n of them carry flow about sqrt(n) pixels into blank regions
 } HsflowParams;
@@ -25,7 +26,7 @@ extern const HsflowParams HSFLOW_CLASSIC;
 #define HSFLOW_MOST_ALPHA 1e6
 
 enum {
-    HSFLOW_LEAST_SIDE = 8, // of any level but the first
+    HSFLOW_LEAST_MIN_SIDE = 2,
     HSFLOW_MOST_ITERATIONS = 100000,
     HSFLOW_SLOTS = 2,
 };
@@ -43,5 +44,6 @@ void hsflow_estimate(Hsflow *plan, int earlier_slot, int later_slot);
 
 // Where each estimate leaves its result: packed (u, v) pairs in device memory.
 const float *hsflow_result(const Hsflow *plan);
+Device *hsflow_device(const Hsflow *plan);
 
 END_C_API

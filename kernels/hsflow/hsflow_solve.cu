@@ -164,7 +164,8 @@ __device__ __forceinline__ void store_patch(const HsflowPass &pass, HsflowSpan r
 }
 
 template <int ROWS>
-__global__ void __launch_bounds__(MOST_THREADS, 1) solve_kernel(const HsflowPass pass, const bool upwards) {
+__global__ void __launch_bounds__(MOST_THREADS, 1)
+    solve_kernel(const HsflowPass pass, const bool upwards) {
     // Iterations take turns with the two, so one barrier each is enough.
     __shared__ Edges edges[2];
     const HsflowSpan columns = hsflow_span(pass.columns, static_cast<int>(blockIdx.x));
@@ -196,7 +197,8 @@ __global__ void __launch_bounds__(MOST_THREADS, 1) solve_kernel(const HsflowPass
 void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling tiling) {
     const auto kernel = tiling.patch_rows == 2   ? solve_kernel<2>
                         : tiling.patch_rows == 4 ? solve_kernel<4>
-                                                 : solve_kernel<6>;
+                        : tiling.patch_rows == 6 ? solve_kernel<6>
+                                                 : solve_kernel<7>;
     const HsflowAxis columns = hsflow_tiling_columns(tiling, job->width);
     const HsflowAxis rows = hsflow_tiling_rows(tiling, job->height);
     const LaunchShape shape = {dim3(hsflow_tile_count(columns), hsflow_tile_count(rows)),
@@ -204,7 +206,8 @@ void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling 
     const int passes = divide_up(job->iterations, tiling.pass_iterations);
     // Each pass starts where the last one ended, on rows that are still in the L2 cache.
     for (int index = 0; index < passes; index++)
-        launch(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes), index % 2 == 1);
+        launch(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes),
+               index % 2 == 1);
 }
 
 void hsflow_solve_cuda(Device *device, const HsflowSolveJob *job) {

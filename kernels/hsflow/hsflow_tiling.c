@@ -1,38 +1,54 @@
+// A pass costs a launch and, for each tile that a multiprocessor takes in turn, the tile's trip
+// through memory and its iterations. Times are nanoseconds, measured on an H100; only their ratios
+// matter.
 #include "kernels/hsflow/hsflow_tiling.h"
 
-enum { LONGEST_HALO = 40 };
+enum {
+    LONGEST_HALO = 32,
+    LAUNCH_TIME = 1150,
+    CACHED_PIXELS = 1000000, // a larger level falls out of the L2 cache between passes
+};
 
-static const HsflowTiling BLOCKS[] = {
-    {8, 16, 2, 0}, {16, 8, 4, 0}, {16, 8, 6, 0}, {16, 16, 4, 0}, {16, 16, 6, 0}, {32, 8, 6, 0},
+static const double CACHED_PIXEL_TIME = 0.35, UNCACHED_PIXEL_TIME = 0.65;
+
+typedef struct {
+    int lanes, lines, patch_rows;
+    int iteration_time;
+} Block;
+
+static const Block BLOCKS[] = {
+    {8, 16, 2, 135},  {16, 8, 4, 175}, {16, 8, 6, 215},  {16, 16, 4, 290},
+    {16, 16, 6, 360}, {32, 8, 6, 360}, {16, 16, 7, 410}, {32, 8, 7, 410},
 };
 
 static bool keeps_pixels(HsflowAxis axis) {
     return axis.size <= axis.tile_size || 2 * axis.halo < axis.tile_size;
 }
 
-static double expected_time(HsflowTiling tiling, int width, int height, int iterations,
-                            int multiprocessors) {
-    const HsflowAxis columns = hsflow_tiling_columns(tiling, width);
-    const HsflowAxis rows = hsflow_tiling_rows(tiling, height);
+// Infinite where the halos would leave nothing of a tile.
+static double expected_time(const Block *block, HsflowAxis columns, HsflowAxis rows, int passes,
+                            int iterations, int multiprocessors) {
     if (!keeps_pixels(columns) || !keeps_pixels(rows))
         return INFINITY;
     const double tiles = (double)hsflow_tile_count(columns) * hsflow_tile_count(rows);
-    const double waves = ceil(tiles / multiprocessors);
-    const double pixels = columns.tile_size * rows.tile_size;
-    const int passes = divide_up(iterations, tiling.pass_iterations);
-    return passes * (1500 + waves * (500 + 0.4 * pixels)) +
-           iterations * waves * (60 + 0.048 * pixels);
+    const double turns = ceil(tiles / multiprocessors);
+    const bool cached = pixel_index(0, rows.size, columns.size) <= CACHED_PIXELS;
+    const double trip =
+        columns.tile_size * rows.tile_size * (cached ? CACHED_PIXEL_TIME : UNCACHED_PIXEL_TIME);
+    return passes * (LAUNCH_TIME + turns * trip) + turns * iterations * block->iteration_time;
 }
 
 HsflowTiling hsflow_choose_tiling(int width, int height, int iterations, int multiprocessors) {
     HsflowTiling best = {0};
     double best_time = INFINITY;
-    for (size_t block = 0; block < COUNT_OF(BLOCKS); block++) {
-        HsflowTiling tiling = BLOCKS[block];
+    for (const Block *block = BLOCKS; block < BLOCKS + COUNT_OF(BLOCKS); block++) {
         // The last candidate is a single pass, for a level that one tile holds.
         for (int halo = 1; halo <= LONGEST_HALO + 1; halo++) {
-            tiling.pass_iterations = halo > LONGEST_HALO ? iterations : halo;
-            const double time = expected_time(tiling, width, height, iterations, multiprocessors);
+            const HsflowTiling tiling = {block->lanes, block->lines, block->patch_rows,
+                                         halo > LONGEST_HALO ? iterations : halo};
+            const double time = expected_time(
+                block, hsflow_tiling_columns(tiling, width), hsflow_tiling_rows(tiling, height),
+                divide_up(iterations, tiling.pass_iterations), iterations, multiprocessors);
             if (time < best_time) {
                 best = tiling;
                 best_time = time;

@@ -23,7 +23,7 @@ static float *device_floats(Device *device, size_t count) {
     return test_device_array(device, count, sizeof(float));
 }
 
-// At least one set, as a GPU has no workers and nothing can allocate no bytes.
+// One float more, since a GPU has no workers and an allocation may not be empty.
 static float *device_scratch(Device *device, size_t per_worker) {
     return device_floats(device, device_worker_count(device) * per_worker + 1);
 }
@@ -106,7 +106,7 @@ static void test_solve(Device *device, int width, int height, int iterations) {
 #if HAVE_CUDA
 static void test_tilings_agree(Device *device, int width, int height) {
     static const HsflowTiling tilings[] = {
-        {8, 16, 2, 4}, {16, 8, 4, 1}, {16, 16, 4, 9}, {16, 16, 6, 3}, {32, 8, 6, 4}};
+        {8, 16, 2, 4}, {16, 8, 4, 1}, {16, 16, 4, 9}, {16, 16, 6, 3}, {32, 8, 7, 4}};
     const size_t count = pixel_index(0, height, width);
     const HsflowSolveJob plain = random_system(width, height, 9);
     const HsflowSolveJob chosen = upload_system(device, &plain);
@@ -122,10 +122,48 @@ static void test_tilings_agree(Device *device, int width, int height) {
 }
 #endif
 
+// The shim is one small GPU, so this is where the choices for other GPUs and sizes are seen.
+static void test_tiling_choice(int width, int height, int iterations, int multiprocessors) {
+    check_context("tiling %dx%d, %d iterations, %d multiprocessors", width, height, iterations,
+                  multiprocessors);
+    const HsflowTiling tiling = hsflow_choose_tiling(width, height, iterations, multiprocessors);
+    CHECK(tiling.pass_iterations >= 1, "no tiling was found");
+    const HsflowAxis axes[] = {hsflow_tiling_columns(tiling, width),
+                               hsflow_tiling_rows(tiling, height)};
+    for (size_t i = 0; i < COUNT_OF(axes); i++) {
+        int covered = 0;
+        for (int tile = 0; tile < hsflow_tile_count(axes[i]); tile++) {
+            const HsflowSpan span = hsflow_span(axes[i], tile);
+            CHECK(span.keep_begin == covered && span.keep_end > covered, "tile %d is amiss", tile);
+            covered = span.keep_end;
+        }
+        CHECK(covered == axes[i].size, "the tiles end at %d", covered);
+    }
+    if (width <= 40 && height <= 32)
+        CHECK(tiling.pass_iterations >= iterations, "a tiny level takes several passes");
+}
+
+static void test_tiling_choices(void) {
+    static const int sides[] = {1, 30, 33, 64, 65, 480, 1920, 65535};
+    for (size_t x = 0; x < COUNT_OF(sides); x++)
+        for (size_t y = 0; y < COUNT_OF(sides); y++)
+            for (int iterations = 1; iterations <= HSFLOW_MOST_ITERATIONS; iterations *= 10)
+                for (int multiprocessors = 2; multiprocessors < 200; multiprocessors *= 8)
+                    test_tiling_choice(sides[x], sides[y], iterations, multiprocessors);
+}
+
 static void test_refusals(Device *device) {
     check_context("bad parameters");
-    const HsflowParams bad[] = {{0, 5, 3, 500},    {NAN, 5, 3, 500}, {0.2f, 0, 3, 500},
-                                {0.2f, 5, 0, 500}, {0.2f, 5, 3, 0},  {0.2f, 5, 3, INT32_MAX}};
+    HsflowParams bad[7];
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        bad[i] = HSFLOW_CLASSIC;
+    bad[0].alpha = 0;
+    bad[1].alpha = NAN;
+    bad[2].levels = 0;
+    bad[3].min_side = 1;
+    bad[4].warps = 0;
+    bad[5].iterations = 0;
+    bad[6].iterations = INT32_MAX;
     Error error;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         CHECK(!hsflow_create(device, &bad[i], 8, 8, &error), "set %zu was accepted", i);
@@ -152,6 +190,7 @@ void test_size(Device *device, int width, int height) {
         // Sides that end exactly where a tile does.
         test_solve(device, 32, 32, 45);
         test_solve(device, 128, 96, 3);
+        test_tiling_choices();
         test_refusals(device);
     }
 }

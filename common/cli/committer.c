@@ -57,7 +57,7 @@ void *committer_main(void *argument) {
         report_progress(place->item.index + 1);
         pthread_mutex_lock(&ring->lock);
         ring->milliseconds[STEP_WRITE] += host_time_ms() - start;
-        if (result == SINK_ITEM_REFUSED)
+        if (result == SINK_ITEM_REFUSED && !place->item.ends_run)
             ring->status = EXIT_FAILURE;
         else if (result != SINK_WRITTEN)
             ring_stop(ring, result == SINK_MISUSED ? EXIT_USAGE : EXIT_FAILURE);

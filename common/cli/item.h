@@ -23,4 +23,5 @@ typedef struct {
     // `records` comes empty.
     Image results[ITEM_MAX_RESULTS];
     Buffer records;
+    bool ends_run; // set by a tool whose failure on this item would repeat on all later ones
 } Item;

@@ -12,6 +12,5 @@ foreach name, sources : device_tools
   executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)
 endforeach
 
-if fs.is_dir('viz')
-  subdir('viz')
-endif
+subdir('viz')
+executable('cv-viz', 'cv-viz.c', dependencies: viz_dep, install: true)

@@ -1,0 +1,19 @@
+// Turns a table of keypoints or tracks into the marks of each frame. Errors name the table.
+#pragma once
+
+#include "common/cli/item.h"
+#include "tools/viz/canvas.h"
+#include "tools/viz/rows.h"
+
+typedef struct Overlay Overlay;
+
+// Reads the table's header. `tail` is the number of earlier frames that a track shows.
+Overlay *overlay_create(Source *source, const char *name, size_t tail, const Palette *palette,
+                        Error *error) MUST_CHECK;
+void overlay_destroy(Overlay *overlay);
+
+// Appends the Marks of an item to its records. Items come in order, but some may be left out.
+bool overlay_mark(Overlay *overlay, Item *item, Error *error) MUST_CHECK;
+
+// Fails if the table has rows for frames that were not given.
+bool overlay_check_end(const Overlay *overlay, Error *error) MUST_CHECK;

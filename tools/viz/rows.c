@@ -1,0 +1,86 @@
+#include "tools/viz/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool get_optional_count(const Table *table, size_t column, size_t *count, Error *error) {
+    return column == TABLE_NO_COLUMN || table_get_count(table, column, count, error);
+}
+
+static bool get_optional_number(const Table *table, size_t column, float *value, Error *error) {
+    return column == TABLE_NO_COLUMN || table_get_number(table, column, value, error);
+}
+
+static bool read_next(Rows *rows, Error *error) {
+    const Table *table = &rows->table;
+    if (!table_next_row(&rows->table, &rows->has_next, error))
+        return false;
+    if (!rows->has_next)
+        return true;
+    Row row = {.angle = NAN};
+    if (!get_optional_count(table, rows->columns.frame, &row.frame, error) ||
+        !get_optional_count(table, rows->columns.label, &row.label, error) ||
+        !table_get_number(table, rows->columns.x, &row.place.x, error) ||
+        !table_get_number(table, rows->columns.y, &row.place.y, error) ||
+        !get_optional_number(table, rows->columns.size, &row.size, error) ||
+        !get_optional_number(table, rows->columns.angle, &row.angle, error))
+        return false;
+    if (rows->columns.status != TABLE_NO_COLUMN) {
+        const char *status = table->cells[rows->columns.status];
+        row.state = strcmp(status, "ok") == 0    ? STATE_GOING
+                    : strcmp(status, "new") == 0 ? STATE_NEW
+                                                 : STATE_ENDED;
+    }
+    rows->goes_back = row.frame < rows->next.frame;
+    rows->next = row;
+    return true;
+}
+
+bool rows_start(Rows *rows, Source *source, Error *error) {
+    *rows = (Rows){0};
+    const Table *table = &rows->table;
+    if (!table_start(&rows->table, source, error))
+        return false;
+    rows->holds_tracks = table_find_column(table, "id") != TABLE_NO_COLUMN;
+    rows->columns.frame = table_find_column(table, "frame");
+    rows->columns.x = table_find_column(table, "x");
+    rows->columns.y = table_find_column(table, "y");
+    rows->columns.label = table_find_column(table, rows->holds_tracks ? "id" : "level");
+    rows->columns.size = table_find_column(table, "size");
+    rows->columns.angle = table_find_column(table, "angle");
+    rows->columns.status = table_find_column(table, "status");
+    if (rows->columns.x == TABLE_NO_COLUMN || rows->columns.y == TABLE_NO_COLUMN)
+        return error_set(error, "text, but not a table of keypoints or tracks, whose "
+                                "tab-separated header names x and y");
+    return read_next(rows, error);
+}
+
+void rows_free(Rows *rows) {
+    table_free(&rows->table);
+}
+
+bool rows_take_frame(Rows *rows, size_t frame, Buffer *taken, Error *error) {
+    while (rows->has_next && !rows->goes_back && rows->next.frame == frame)
+        if (!buffer_append(taken, &rows->next, sizeof(Row), error) || !read_next(rows, error))
+            return false;
+    return true;
+}
+
+bool rows_restart(Rows *rows) {
+    const bool restarts = rows->goes_back;
+    rows->goes_back = false;
+    return restarts;
+}
+
+bool rows_check_end(const Rows *rows, size_t frames_given, Error *error) {
+    const size_t line = rows->table.lines.number;
+    if (!rows->has_next)
+        return true;
+    if (rows->goes_back)
+        return error_set(error,
+                         "line %zu: goes back to frame %zu, but no further sequence is given; "
+                         "rows must be in frame order",
+                         line, rows->next.frame);
+    return error_set(error, "line %zu: a row for frame %zu, but the frames given end at %zu", line,
+                     rows->next.frame, frames_given - 1);
+}

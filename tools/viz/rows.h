@@ -1,0 +1,41 @@
+// The rows of a table of keypoints or tracks, a frame at a time, so that a pipe of any length will
+// do.
+#pragma once
+
+#include "common/io/points.h"
+#include "common/io/table.h"
+
+typedef enum { STATE_GOING, STATE_NEW, STATE_ENDED } TrackState;
+
+typedef struct {
+    size_t frame;
+    size_t label; // a track's id, or a keypoint's level
+    Point place;
+    float size, angle; // size 0 and angle NaN where the table has none
+    TrackState state;
+} Row;
+
+typedef struct {
+    Table table;
+    struct {
+        size_t frame, x, y, label, size, angle, status;
+    } columns;
+    bool holds_tracks;
+    bool has_next;
+    bool goes_back; // `next` is of an earlier frame than the row before it
+    Row next;
+} Rows;
+
+// Reads the header. Call rows_free() whatever the result.
+bool rows_start(Rows *rows, Source *source, Error *error) MUST_CHECK;
+void rows_free(Rows *rows);
+
+// Appends the Rows of `frame`, which is above that of the last call unless the count has restarted.
+bool rows_take_frame(Rows *rows, size_t frame, Buffer *taken, Error *error) MUST_CHECK;
+
+// Whether the table counts its frames anew here, as cv-lk does for each sequence. If so, it goes
+// on.
+bool rows_restart(Rows *rows);
+
+// Fails if rows are left when the frames are over.
+bool rows_check_end(const Rows *rows, size_t frames_given, Error *error) MUST_CHECK;

@@ -1,0 +1,79 @@
+// Oriented corners at several scales: FAST-9 (Rosten and Drummond 2006), ranked by Harris response
+// (Harris and Stephens 1988) and turned by the intensity centroid (Rosin 1999), as in ORB (Rublee
+// et al. 2011), with radius suppression. Every back end gives the same bytes.
+#pragma once
+
+#include "kernels/device/device.h"
+#include "kernels/shared/frame.h"
+
+BEGIN_C_API
+
+enum {
+    FEATURES_MAX_LEVELS = 32,
+    FEATURES_MAX_RADIUS = 255,
+    FEATURES_MAX_WINDOW = 7,
+    FEATURES_MAX_PATCH = 63, // its moments still fit 32 bits
+};
+
+// Lengths are in the pixels of each level.
+typedef struct {
+    int count;         // the most points to keep, or 0 for all
+    int radius;        // a corner goes if a stronger one is nearer: wide spreads, narrow matches
+    int levels;        // more bridge a greater zoom; those too small for a patch are left out
+    float scale;       // between levels, in (1, 2]: finer steps match better and span less
+    float threshold;   // FAST's, in 8-bit grey levels: lower finds corners in weak contrast
+    float harris_k;    // higher ranks edge-like corners lower
+    int harris_window; // odd: wider is steadier in noise
+    int patch;         // odd diameter of the disc that gives the angle; points keep it in the frame
+} FeaturesParams;
+
+extern const FeaturesParams FEATURES_CLASSIC;
+
+typedef struct {
+    float x, y;     // in the frame
+    float size;     // the patch's diameter in the frame
+    float angle;    // degrees in [0, 360), from the x axis towards the y axis
+    float response; // for slopes in whites per pixel
+    int level;
+    uint16_t column, row; // in that level
+} Keypoint;
+
+// Grey in fixed point. Fifteen bits keep a deep frame's detail and suit signed vector instructions.
+typedef int16_t LevelSample;
+enum { LEVEL_GREY_STEP = 128, LEVEL_WHITE = 255 * LEVEL_GREY_STEP, LEVEL_PADDING = 16 };
+
+// Spans the whole frame. Rows start on 64-byte bounds, and at least LEVEL_PADDING unset samples
+// follow each.
+typedef struct {
+    LevelSample *samples;
+    int width, height, stride;
+} FeatureLevel;
+
+typedef struct {
+    FeatureLevel levels[FEATURES_MAX_LEVELS];
+    int count; // 0 for a frame too small to hold a point
+} FeaturePyramid;
+
+// What features_detect() leaves in device memory. Points are strongest first; ties go to the finer
+// level, then the upper row, then the left column.
+typedef struct {
+    FeaturePyramid pyramid;
+    Keypoint *points;
+    uint32_t *count;
+    uint32_t capacity; // the most that `count` can be
+} Features;
+
+typedef struct FeaturesPlan FeaturesPlan;
+
+bool features_check_params(const FeaturesParams *params, Error *error) MUST_CHECK;
+
+FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size_t width,
+                              size_t height, Error *error) MUST_CHECK;
+void features_destroy(FeaturesPlan *plan);
+
+// Queues the work for a frame of the plan's size.
+void features_detect(FeaturesPlan *plan, const Frame *frame);
+
+const Features *features_result(const FeaturesPlan *plan);
+
+END_C_API

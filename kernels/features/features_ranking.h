@@ -1,0 +1,116 @@
+// How both back ends rank corners: their keys, suppression, and each level's share of the count.
+#pragma once
+
+#include "kernels/features/features_stages.h"
+
+#include <string.h>
+
+#define FLOAT_SIGN_BIT 0x80000000u
+
+// The high word rises with the response; the low word falls in reading order.
+PORTABLE CornerKey corner_key(float response, int x, int y) {
+    uint32_t bits;
+    memcpy(&bits, &response, sizeof bits);
+    const uint32_t strength = bits & FLOAT_SIGN_BIT ? ~bits : bits | FLOAT_SIGN_BIT;
+    return (CornerKey)strength << 32 | (uint32_t) ~((uint32_t)y << 16 | (uint32_t)x);
+}
+
+PORTABLE uint32_t corner_strength(CornerKey key) {
+    return (uint32_t)(key >> 32);
+}
+
+PORTABLE float corner_response(CornerKey key) {
+    const uint32_t strength = corner_strength(key);
+    const uint32_t bits = strength & FLOAT_SIGN_BIT ? strength & ~FLOAT_SIGN_BIT : ~strength;
+    float response;
+    memcpy(&response, &bits, sizeof response);
+    return response;
+}
+
+PORTABLE int corner_x(CornerKey key) {
+    return (uint16_t)~key;
+}
+
+PORTABLE int corner_y(CornerKey key) {
+    return (uint16_t)(~key >> 16);
+}
+
+PORTABLE bool cell_suppresses(const CornerGrid *grid, int column, int row, CornerKey key,
+                              int radius) {
+    const size_t cell = pixel_index(column, row, grid->columns);
+    const CornerKey *others = grid->keys + cell * CELL_CAPACITY;
+    const int count = grid->counts[cell];
+    bool suppressed = false;
+    for (int i = 0; i < count; i++) {
+        const int dx = corner_x(others[i]) - corner_x(key);
+        const int dy = corner_y(others[i]) - corner_y(key);
+        suppressed |= (others[i] > key) & (dx * dx + dy * dy < radius * radius);
+    }
+    return suppressed;
+}
+
+// Whether no stronger corner is nearer than `radius`. Its own cell is the likeliest to hold one.
+PORTABLE bool corner_survives(const CornerGrid *grid, CornerKey key, int radius) {
+    const int x = corner_x(key), y = corner_y(key), reach = radius - 1;
+    const int own_column = x / CELL_SIDE, own_row = y / CELL_SIDE;
+    if (cell_suppresses(grid, own_column, own_row, key, radius))
+        return false;
+    const int left = max_int(x - reach, 0) / CELL_SIDE, top = max_int(y - reach, 0) / CELL_SIDE;
+    const int right = min_int((x + reach) / CELL_SIDE, grid->columns - 1);
+    const int bottom = min_int((y + reach) / CELL_SIDE, grid->rows - 1);
+    for (int row = top; row <= bottom; row++)
+        for (int column = left; column <= right; column++)
+            if ((column != own_column || row != own_row) &&
+                cell_suppresses(grid, column, row, key, radius))
+                return false;
+    return true;
+}
+
+PORTABLE uint32_t min_count(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+PORTABLE uint64_t level_weight(const FeatureLevel *level) {
+    return (uint64_t)level->width + (uint64_t)level->height;
+}
+
+// Shares the count among the levels by the length of their sides, as responses alone would favour
+// one scale. What a level cannot fill passes to the finer ones, and from the finest back up.
+// Returns the total.
+PORTABLE uint32_t share_count(const FeaturesJob *job, uint32_t *shares) {
+    const FeaturePyramid *pyramid = &job->features.pyramid;
+    uint32_t unshared = job->features.capacity;
+    uint64_t weight_left = 0;
+    for (int level = 0; level < pyramid->count; level++)
+        weight_left += level_weight(&pyramid->levels[level]);
+    for (int level = pyramid->count - 1; level >= 0; level--) {
+        const uint64_t weight = level_weight(&pyramid->levels[level]);
+        const uint32_t fair = (uint32_t)(unshared * weight / weight_left);
+        shares[level] = min_count(fair, job->list_lengths[level]);
+        unshared -= shares[level];
+        weight_left -= weight;
+    }
+    for (int level = 0; level < pyramid->count; level++) {
+        const uint32_t extra = min_count(unshared, job->list_lengths[level] - shares[level]);
+        shares[level] += extra;
+        unshared -= extra;
+    }
+    return job->features.capacity - unshared;
+}
+
+// A level spans the frame from edge to edge, and those lie half a pixel outside the first centres.
+PORTABLE Keypoint corner_to_keypoint(const FeaturesJob *job, int level, CornerKey key) {
+    const FeatureLevel *levels = job->features.pyramid.levels;
+    const float scale_x = (float)levels[0].width / (float)levels[level].width;
+    const float scale_y = (float)levels[0].height / (float)levels[level].height;
+    Keypoint point;
+    point.column = (uint16_t)corner_x(key);
+    point.row = (uint16_t)corner_y(key);
+    point.level = level;
+    point.x = ((float)point.column + 0.5f) * scale_x - 0.5f;
+    point.y = ((float)point.row + 0.5f) * scale_y - 0.5f;
+    point.size = (float)job->params.patch * (scale_x + scale_y) / 2;
+    point.angle = 0;
+    point.response = corner_response(key);
+    return point;
+}

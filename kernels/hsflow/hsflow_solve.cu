@@ -27,6 +27,14 @@ struct Edges {
     PatchRow bottom[COMPONENTS][WARP_SIZE + MOST_THREADS];
 };
 
+// For the first line of threads.
+__device__ __forceinline__ void clear_ends(Edges &edges) {
+    for (int c = 0; c < COMPONENTS; c++) {
+        edges.top[c][blockDim.x * blockDim.y + threadIdx.x] = {};
+        edges.bottom[c][threadIdx.x] = {};
+    }
+}
+
 // Leaves the rows from `present` on as they are. An int holds any pixel's index, and makes an
 // address in one instruction.
 template <int ROWS>
@@ -105,39 +113,33 @@ __device__ __forceinline__ void update_row(const PatchRow (&old)[COMPONENTS][ROW
     }
 }
 
+// The inner rows need nothing from shared memory, so they go first: half of them while the edges
+// are being stored, and half while the neighbours' are being loaded.
 template <int ROWS>
-__device__ __forceinline__ void publish_edges(const Patch<ROWS> &patch, Edges &edges) {
+__device__ __forceinline__ void iterate(Patch<ROWS> &patch, Edges &edges) {
     const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+    PatchRow old[COMPONENTS][ROWS + 2];
 #pragma unroll
     for (int c = 0; c < COMPONENTS; c++) {
+#pragma unroll
+        for (int y = 0; y < ROWS; y++)
+            old[c][y + 1] = patch.increment[c][y];
         edges.top[c][thread] = patch.increment[c][0];
         edges.bottom[c][blockDim.x + thread] = patch.increment[c][ROWS - 1];
     }
-}
-
-// The inner rows need nothing from shared memory, so they hide its delay: half of them while the
-// neighbours' edges are being loaded, and half while this patch's are being stored.
-template <int ROWS>
-__device__ __forceinline__ void iterate(Patch<ROWS> &patch, const Edges &edges, Edges &next_edges) {
-    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-    PatchRow old[COMPONENTS][ROWS + 2];
+#pragma unroll
+    for (int y = 1; y < ROWS / 2; y++)
+        update_row(old, y, patch);
     __syncthreads();
 #pragma unroll
     for (int c = 0; c < COMPONENTS; c++) {
         old[c][0] = edges.bottom[c][thread];
-#pragma unroll
-        for (int y = 0; y < ROWS; y++)
-            old[c][y + 1] = patch.increment[c][y];
         old[c][ROWS + 1] = edges.top[c][blockDim.x + thread];
     }
 #pragma unroll
     for (int y = ROWS / 2; y < ROWS; y++)
         update_row(old, y, patch);
     update_row(old, 0, patch);
-    publish_edges(patch, next_edges);
-#pragma unroll
-    for (int y = 1; y < ROWS / 2; y++)
-        update_row(old, y, patch);
 }
 
 template <int ROWS>
@@ -176,18 +178,12 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
 
     Patch<ROWS> patch = {};
     load_patch(pass, left, top, patch);
-    if (threadIdx.y == 0) {
-        for (Edges &turn : edges) {
-            for (int c = 0; c < COMPONENTS; c++) {
-                turn.top[c][blockDim.x * blockDim.y + threadIdx.x] = {};
-                turn.bottom[c][threadIdx.x] = {};
-            }
-        }
-    }
-    publish_edges(patch, edges[0]);
+    if (threadIdx.y == 0)
+        for (Edges &turn : edges)
+            clear_ends(turn);
 #pragma unroll 1
     for (int iteration = 0; iteration < pass.iterations; iteration++)
-        iterate(patch, edges[iteration & 1], edges[(iteration + 1) & 1]);
+        iterate(patch, edges[iteration & 1]);
     if (left >= columns.keep_begin && left < columns.keep_end)
         store_patch(pass, rows, left, top, patch);
 }
@@ -197,7 +193,6 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
 void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling tiling) {
     const auto kernel = tiling.patch_rows == 2   ? solve_kernel<2>
                         : tiling.patch_rows == 4 ? solve_kernel<4>
-                        : tiling.patch_rows == 6 ? solve_kernel<6>
                                                  : solve_kernel<7>;
     const HsflowAxis columns = hsflow_tiling_columns(tiling, job->width);
     const HsflowAxis rows = hsflow_tiling_rows(tiling, job->height);

@@ -5,11 +5,11 @@
 
 enum {
     LONGEST_HALO = 32,
-    LAUNCH_TIME = 1150,
+    LAUNCH_TIME = 1400,
     CACHED_PIXELS = 1000000, // a larger level falls out of the L2 cache between passes
 };
 
-static const double CACHED_PIXEL_TIME = 0.35, UNCACHED_PIXEL_TIME = 0.65;
+static const double CACHED_PIXEL_TIME = 0.33, UNCACHED_PIXEL_TIME = 0.65;
 
 typedef struct {
     int lanes, lines, patch_rows;
@@ -17,8 +17,7 @@ typedef struct {
 } Block;
 
 static const Block BLOCKS[] = {
-    {8, 16, 2, 135},  {16, 8, 4, 175}, {16, 8, 6, 215},  {16, 16, 4, 290},
-    {16, 16, 6, 360}, {32, 8, 6, 360}, {16, 16, 7, 410}, {32, 8, 7, 410},
+    {8, 16, 2, 131}, {16, 8, 4, 182}, {16, 8, 7, 240}, {16, 16, 7, 430}, {32, 8, 7, 430},
 };
 
 static bool keeps_pixels(HsflowAxis axis) {

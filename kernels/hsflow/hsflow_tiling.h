@@ -12,7 +12,7 @@ enum { HSFLOW_PATCH_WIDTH = HSFLOW_ROW_ALIGNMENT, HSFLOW_MOST_THREADS = 256 };
 typedef struct {
     int lanes;      // 8, 16 or 32
     int lines;      // making whole warps, up to HSFLOW_MOST_THREADS
-    int patch_rows; // 2, 4 or 6
+    int patch_rows; // 2, 4 or 7, the most that a thread's 255 registers hold
     int pass_iterations;
 } HsflowTiling;
 

@@ -106,7 +106,7 @@ static void test_solve(Device *device, int width, int height, int iterations) {
 #if HAVE_CUDA
 static void test_tilings_agree(Device *device, int width, int height) {
     static const HsflowTiling tilings[] = {
-        {8, 16, 2, 4}, {16, 8, 4, 1}, {16, 16, 4, 9}, {16, 16, 6, 3}, {32, 8, 7, 4}};
+        {8, 16, 2, 4}, {16, 8, 4, 1}, {16, 8, 7, 9}, {16, 16, 7, 3}, {32, 8, 7, 4}};
     const size_t count = pixel_index(0, height, width);
     const HsflowSolveJob plain = random_system(width, height, 9);
     const HsflowSolveJob chosen = upload_system(device, &plain);

@@ -133,7 +133,7 @@ def test_tracks_last_until_they_leave_the_frame(device, tmp_path):
 
 def test_every_sequence_starts_from_the_given_points(device, tmp_path):
     points, folders = scatter(20, 0, 90, 70), [tmp_path / name for name in "abc"]
-    for seed, (folder, width) in enumerate(zip(folders, (90, 90, 120))):
+    for seed, (folder, width) in enumerate(zip(folders, (90, 90, 120), strict=True)):
         save_all(folder, [texture(width, 70, (2 * k, k), seed) for k in range(4)])
     alone = [track(device, points, folder).removeprefix(HEADER) for folder in folders]
     assert track(device, points, *folders) == HEADER + b"".join(alone)

@@ -40,29 +40,38 @@ struct RowWeights {
     }
 };
 
-// Interpolates COUNT samples down the window's column `left + lane()`, from its row `top` on.
-// Edge pixels repeat, but the caller may vouch that all rows are there. Lanes beyond `last_lane`
-// stay within the same cache lines and get no useful value.
-template <bool ROWS_EXIST, int COUNT>
+// Reads the pixel column left of the window's column `left + lane()`, and interpolates COUNT values
+// down it from the window's row `top` on. Edge pixels repeat. Lanes beyond `last_lane` repeat its
+// column, to touch no further cache line.
+template <int COUNT>
 __device__ __forceinline__ void sample_column(const PyramidLevel &level, const LkPlacement &at,
                                               int left, int top, int last_lane,
                                               float (&samples)[COUNT]) {
-    const int x = clamp_int(at.x.origin + left + min(lane(), last_lane + 1), 0, level.width - 1);
+    const int x = clamp_int(at.x.origin + left + min(lane(), last_lane), 0, level.width - 1);
     const int first_row = at.y.origin + top;
-    const char *column = reinterpret_cast<const char *>(
-        level.samples + pixel_index(x, ROWS_EXIST ? first_row : 0, level.width));
-    const unsigned row_bytes = level.width * sizeof(float);
     float pixels[COUNT + 1];
+    if (uniform((first_row >= 0) & (first_row + COUNT < level.height))) {
+        const float *column = level.samples + pixel_index(x, first_row, level.width);
 #pragma unroll
-    for (int i = 0; i <= COUNT; i++) {
-        const unsigned y = ROWS_EXIST ? i : clamp_int(first_row + i, 0, level.height - 1);
-        pixels[i] = __ldg(reinterpret_cast<const float *>(column + size_t{y} * row_bytes));
+        for (int i = 0; i <= COUNT; i++)
+            pixels[i] = __ldg(column + i * level.width);
+    } else {
+        // In bytes, so that an address takes a single multiply-add.
+        const char *column = reinterpret_cast<const char *>(level.samples + x);
+        const unsigned row_bytes = level.width * sizeof(float);
+#pragma unroll
+        for (int i = 0; i <= COUNT; i++) {
+            const unsigned y = clamp_int(first_row + i, 0, level.height - 1);
+            pixels[i] = __ldg(reinterpret_cast<const float *>(column + size_t{y} * row_bytes));
+        }
     }
 #pragma unroll
-    for (int i = 0; i < COUNT; i++) {
-        const float own = lk_blend(pixels[i], pixels[i + 1], at.y.fraction);
-        samples[i] = lk_blend(own, __shfl_down_sync(ALL_LANES, own, 1), at.x.fraction);
-    }
+    for (int i = 0; i < COUNT; i++)
+        samples[i] = lk_blend(pixels[i], pixels[i + 1], at.y.fraction);
+}
+
+__device__ __forceinline__ float from_right(float value, int lanes) {
+    return __shfl_down_sync(ALL_LANES, value, lanes);
 }
 
 // Up to TILE_COLUMNS x ROWS samples of the earlier window, from (left, top) on.
@@ -77,23 +86,24 @@ struct Tile {
         top = first_row;
         columns = min(side - left, TILE_COLUMNS);
         float west[ROWS + 2], difference[ROWS + 2], smoothed[ROWS + 2];
-        sample_column<false>(level, at, left - 1, top - 1, columns + 1, west);
+        sample_column(level, at, left - 1, top - 1, columns + 2, west);
 #pragma unroll
         for (int i = 0; i < ROWS + 2; i++) {
-            const float centre = __shfl_down_sync(ALL_LANES, west[i], 1);
-            const float east = __shfl_down_sync(ALL_LANES, west[i], 2);
+            west[i] = lk_blend(west[i], from_right(west[i], 1), at.x.fraction);
+            const float centre = from_right(west[i], 1), east = from_right(west[i], 2);
             difference[i] = east - west[i];
             smoothed[i] = mul_add(LK_SIDE_WEIGHT, west[i] + east, LK_CENTRE_WEIGHT * centre);
             if (i >= 1 && i <= ROWS)
                 grey[i - 1] = centre;
         }
-        const RowWeights weights = weigh_rows(at);
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
-            slope_x[i] = weights[i] * mul_add(LK_SIDE_WEIGHT, difference[i] + difference[i + 2],
-                                              LK_CENTRE_WEIGHT * difference[i + 1]);
-            slope_y[i] = weights[i] * (smoothed[i + 2] - smoothed[i]);
+            slope_x[i] = mul_add(LK_SIDE_WEIGHT, difference[i] + difference[i + 2],
+                                 LK_CENTRE_WEIGHT * difference[i + 1]);
+            slope_y[i] = smoothed[i + 2] - smoothed[i];
         }
+        keep_counted(at, slope_x);
+        keep_counted(at, slope_y);
     }
 
     __device__ __forceinline__ RowWeights weigh_rows(const LkPlacement &at) const {
@@ -118,24 +128,31 @@ struct Tile {
         return uniform(x >= 0 && y >= 0 && x + columns < level.width && y + ROWS < level.height);
     }
 
-    // Earlier minus later. Unless WITHIN, it is 0 where a sample does not count.
-    template <bool WITHIN>
+    // Earlier minus later, for every sample.
     __device__ __forceinline__ void subtract(const PyramidLevel &later, const LkPlacement &at,
                                              float (&differences)[ROWS]) const {
-        sample_column<WITHIN>(later, at, left, top, columns - 1, differences);
+        float own[ROWS];
+        sample_column(later, at, left, top, columns, own);
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            differences[i] = mul_add(-at.x.fraction, from_right(own[i], 1),
+                                     mul_add(at.x.fraction - 1, own[i], grey[i]));
+    }
+
+    __device__ __forceinline__ void keep_counted(const LkPlacement &at,
+                                                 float (&values)[ROWS]) const {
         const RowWeights weights = weigh_rows(at);
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
-            differences[i] = (WITHIN ? 1 : weights[i]) * (grey[i] - differences[i]);
+            values[i] *= weights[i];
     }
 
     __device__ __forceinline__ void add_mismatch(const PyramidLevel &later, const LkPlacement &at,
                                                  LkVector &sum) const {
         float differences[ROWS];
-        if (lies_within(later, at))
-            subtract<true>(later, at, differences);
-        else
-            subtract<false>(later, at, differences);
+        subtract(later, at, differences);
+        if (!lies_within(later, at))
+            keep_counted(at, differences);
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
             sum.x = mul_add(differences[i], slope_x[i], sum.x);
@@ -146,7 +163,8 @@ struct Tile {
     __device__ __forceinline__ void add_distance(const PyramidLevel &later, const LkPlacement &at,
                                                  float &sum) const {
         float differences[ROWS];
-        subtract<false>(later, at, differences);
+        subtract(later, at, differences);
+        keep_counted(at, differences);
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
             sum += fabsf(differences[i]);

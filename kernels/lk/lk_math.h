@@ -75,9 +75,10 @@ PORTABLE int lk_sample_count(const LkPlacement *placement) {
     return (placement->x.end - placement->x.begin) * (placement->y.end - placement->y.begin);
 }
 
+// Free of branches, as it lies between one step and the next.
 PORTABLE bool lk_within(LkVector point, const PyramidLevel *level, int margin) {
-    return point.x >= (float)-margin && point.x <= (float)(level->width - 1 + margin) &&
-           point.y >= (float)-margin && point.y <= (float)(level->height - 1 + margin);
+    return (point.x >= (float)-margin) & (point.x <= (float)(level->width - 1 + margin)) &
+           (point.y >= (float)-margin) & (point.y <= (float)(level->height - 1 + margin));
 }
 
 PORTABLE LkVector lk_on_level(const LkTrack *track, int level) {
@@ -134,9 +135,8 @@ PORTABLE void lk_search_step(LkSearch *search, LkVector mismatch, const LkParams
     search->position.x += share * step.x;
     search->position.y += share * step.y;
     search->last_step = step;
-    search->steps_left--;
-    if (settled || swinging || !lk_within(search->position, level, params->window / 2))
-        search->steps_left = 0;
+    const bool near = lk_within(search->position, level, params->window / 2);
+    search->steps_left = (settled | swinging | !near) ? 0 : search->steps_left - 1;
 }
 
 // The status after the search on level 0.

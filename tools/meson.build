@@ -7,6 +7,7 @@ foreach name : ['cv-farneback', 'cv-features', 'cv-hsflow', 'cv-lk', 'cv-sgm']
     device_tools += {name: files(name + '.c')}
   endif
 endforeach
+device_tools += {'cv-sgm': files('cv-sgm.c', 'sgm/range.c', 'sgm/stereo.c')}
 
 foreach name, sources : device_tools
   executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)

@@ -51,6 +51,7 @@ static bool take_frame(FrameSource *source, SourceFrame *frame) {
     const size_t number = source->next_frame++;
     frame->unread = !source->unusable && !source->reader;
     frame->failed = source->unusable;
+    frame->content = source->content;
     if (frame->unread) {
         name_frame(frame, folder_path(&source->folder, number), 0);
         return false;
@@ -82,7 +83,8 @@ bool frame_source_next(FrameSource *source, SourceFrame *frame) {
     return false;
 }
 
-void source_frame_decode(SourceFrame *frame, Content content) {
+void source_frame_decode(SourceFrame *frame) {
+    const Content content = frame->content;
     if (frame->failed)
         return;
     Input *input = &frame->input;

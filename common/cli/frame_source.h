@@ -14,15 +14,17 @@ typedef struct {
     bool starts_sequence;
     bool unread; // a folder's file, left for the decoding thread to read
     Packet packet;
+    Content content;
     Input input;
     bool failed;
     Error error; // names the frame
 } SourceFrame;
 
-// Set the first two members, and optionally `reader` as the first operand's; zero the rest.
+// Set the first three members, and optionally `reader` as the first operand's; zero the rest.
 typedef struct {
     char **operands;
     size_t operand_count;
+    Content content;
     Reader *reader;
 
     size_t operand;
@@ -43,5 +45,5 @@ bool frame_source_next(FrameSource *source, SourceFrame *frame);
 void frame_source_close(FrameSource *source);
 
 // Fills `input`, or fails the frame. For any thread.
-void source_frame_decode(SourceFrame *frame, Content content);
+void source_frame_decode(SourceFrame *frame);
 void source_frame_free(SourceFrame *frame);

@@ -18,7 +18,7 @@ static void decode_next(Ring *ring) {
     ring->first_to_decode = frame->next;
     pthread_mutex_unlock(&ring->lock);
     const double start = host_time_ms();
-    source_frame_decode(&frame->source, ring->pipeline.content);
+    source_frame_decode(&frame->source);
     pthread_mutex_lock(&ring->lock);
     ring->milliseconds[STEP_DECODE] += host_time_ms() - start;
     if (!frame->source.failed) {
@@ -147,9 +147,12 @@ static Ring *ring_create(const Pipeline *pipeline, Error *error) {
     const bool zipped = pipeline->grouping == GROUP_ZIPPED;
     ring->sources[0] = (FrameSource){.operands = pipeline->operands,
                                      .operand_count = zipped ? 1 : pipeline->operand_count,
+                                     .content = pipeline->content,
                                      .reader = pipeline->opened};
     if (zipped)
-        ring->sources[1] = (FrameSource){.operands = pipeline->operands + 1, .operand_count = 1};
+        ring->sources[1] = (FrameSource){.operands = pipeline->operands + 1,
+                                         .operand_count = 1,
+                                         .content = pipeline->partner_content};
     return ring;
 }
 

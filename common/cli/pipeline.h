@@ -32,8 +32,9 @@ typedef struct {
     Reader *opened; // optional: the first operand, already open; the pipeline closes it
     Grouping grouping;
     Content content;
-    bool stateful;   // items build on each other, so a failure ends its sequence
-    bool first_only; // stop after one item
+    Content partner_content; // of the second operand, when zipped
+    bool stateful;           // items build on each other, so a failure ends its sequence
+    bool first_only;         // stop after one item
     size_t threads;
     Destination destinations[PIPELINE_MAX_DESTINATIONS];
     size_t destination_count;

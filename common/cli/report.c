@@ -75,3 +75,7 @@ void report_detail(const char *format, ...) {
         print_line("", format, arguments);
     va_end(arguments);
 }
+
+bool report_shows_warnings(void) {
+    return report_level != REPORT_QUIET;
+}

@@ -26,7 +26,7 @@
 #if HAVE_CUDA
 #define STAGE_ON_CUDA(name) name##_cuda
 #else
-#define STAGE_ON_CUDA(name) NULL
+#define STAGE_ON_CUDA(name) name##_absent
 #endif
 
 #define DECLARE_STAGE_WITH(name, Job, choice)                                                      \
@@ -34,11 +34,13 @@
     void name##_baseline(Device *device, const Job *job);                                          \
     void name##_avx2(Device *device, const Job *job);                                              \
     void name##_cuda(Device *device, const Job *job);                                              \
+    static inline void name##_absent(Device *device, const Job *job) {                             \
+        (void)device;                                                                              \
+        (void)job;                                                                                 \
+    }                                                                                              \
     static inline void name(Device *device, const Job *job) {                                      \
-        void (*const body)(Device *, const Job *) = choice;                                        \
         device_begin_stage(device);                                                                \
-        if (body)                                                                                  \
-            body(device, job);                                                                     \
+        (choice)(device, job);                                                                     \
         device_end_stage(device, #name);                                                           \
     }                                                                                              \
     END_C_API

@@ -1,0 +1,80 @@
+// Semi-global matching of a rectified pair: H. Hirschmüller, "Stereo Processing by Semiglobal
+// Matching and Mutual Information", PAMI 2008; the centre-symmetric census is that of
+// D. Hernandez-Juarez et al., "Embedded Real-time Stereo Estimation via Semi-Global Matching on
+// the GPU", 2016. Both back ends give the same bytes.
+#pragma once
+
+#include "kernels/device/device.h"
+
+BEGIN_C_API
+
+enum {
+    SGM_MAX_DISPARITIES = 1024,
+    SGM_MAX_PENALTY = 4000, // eight paths must sum within 16 bits
+};
+
+typedef enum {
+    SGM_CENSUS_5X5,
+    SGM_CENSUS_7X5,           // less its corners, to fit 32 bits
+    SGM_CENSUS_SYMMETRIC_9X7, // opposite pixels against each other: calmer, but blurs outlines
+} SgmCensus;
+
+typedef enum { SGM_PATHS_4, SGM_PATHS_8 } SgmPaths;
+typedef enum { SGM_SUBPIXEL_NONE, SGM_SUBPIXEL_PARABOLA, SGM_SUBPIXEL_EQUIANGULAR } SgmSubpixel;
+
+typedef struct {
+    int min_disparity, disparities; // the search covers min_disparity + [0, disparities)
+    SgmCensus census;
+    SgmPaths paths;
+    int p1;           // for a step of one pixel; lower follows slopes, higher is calmer
+    int p2;           // for a larger jump, at least p1; lower keeps thin objects and more noise
+    float edge_gain;  // p2 is divided by 1 + edge_gain x the grey step, so jumps favour edges
+    float uniqueness; // a winner must cost less than this share of its rival; 1 accepts all
+    SgmSubpixel subpixel;
+    bool median;        // 3x3, in both views
+    int lr_tolerance;   // pixels by which the two views may disagree; negative skips the check
+    int speckle_size;   // smaller regions become unknown
+    float speckle_step; // the largest difference between neighbours of one region
+    bool fill;          // holes take the farther of their row's neighbours
+} SgmParams;
+
+extern const SgmParams SGM_DEFAULT, SGM_CLASSIC;
+
+// Two grey pictures in device memory, with samples as in a Frame.
+typedef struct {
+    const void *left, *right;
+    int stride; // samples from row to row
+    bool deep;
+    const uint8_t *mask; // optional, packed: left pixels that are zero here are left out
+} SgmViews;
+
+typedef struct {
+    int width, height;
+    bool confidence; // whether that map is wanted
+    // Bytes that the plan may take; 0 for what the device has free. Where the whole image needs
+    // more, it is done in strips, which under a given limit are the same on every device.
+    size_t memory_limit;
+} SgmShape;
+
+typedef struct Sgm Sgm;
+
+bool sgm_check_params(const SgmParams *params, Error *error) MUST_CHECK;
+
+Sgm *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape,
+                Error *error) MUST_CHECK;
+void sgm_destroy(Sgm *sgm);
+
+// Queues the work.
+void sgm_run(Sgm *sgm, const SgmViews *views);
+
+// Packed maps in device memory. Unknown disparity is +inf; confidence is 0 there and where filled.
+const float *sgm_disparity(const Sgm *sgm);
+const float *sgm_confidence(const Sgm *sgm);
+
+size_t sgm_memory_bytes(const Sgm *sgm);
+int sgm_strip_count(const Sgm *sgm);
+
+// The least `memory_limit` that sgm_create() accepts.
+size_t sgm_least_memory(const SgmParams *params, const SgmShape *shape);
+
+END_C_API

@@ -1,0 +1,270 @@
+// Runs all paths in one launch, and stores one volume for each axis instead of each direction.
+//
+// Two teams of warps start from the ends of a line. Up to the middle, each stores only a checkpoint
+// per segment. Past it, each replays the other's direction through a segment from that checkpoint,
+// in registers, adds its own, and stores the sum. That costs half as many steps again, and halves
+// both the bytes and the longest chain of steps. What is stored of a path is its `rise`, the path
+// cost less the matching cost: it is at most P2, so two of them usually fit a byte.
+#include "kernels/sgm/lines.cuh"
+
+namespace {
+
+constexpr unsigned BOTH_HALVES = 0x10001u;
+constexpr unsigned PROHIBITIVE = 0x4000 * BOTH_HALVES; // above any path cost, and adds safely
+
+// One step for two paths: `path` goes from the last pixel's costs to this one's.
+template <int N>
+struct Recurrence {
+    unsigned p1, p1_below, p1_above; // the last two across lanes
+
+    __device__ Recurrence(const SgmParams &params, int lane)
+        : p1(params.p1 * BOTH_HALVES), p1_below(lane == 0 ? PROHIBITIVE : p1),
+          p1_above(lane == WARP_SIZE - 1 ? PROHIBITIVE : p1) {}
+
+    __device__ void step(unsigned (&path)[N], const unsigned (&costs)[N], unsigned p2,
+                         unsigned (&rise)[N]) const {
+        const unsigned below = __shfl_up_sync(ALL_LANES, path[N - 1], 1);
+        const unsigned above = __shfl_down_sync(ALL_LANES, path[0], 1);
+        unsigned least = __vminu2(path[0], path[1]);
+#pragma unroll
+        for (int j = 2; j < N; j += 2)
+            least = __vimin3_u16x2(least, path[j], path[j + 1]);
+        // A 32-bit minimum is right in its high half.
+        const unsigned minus_least =
+            __vsub2(0, high_halves(warp_least(least << 16), warp_least(least)));
+#pragma unroll
+        for (int j = 0; j < N; j++) {
+            const unsigned from_below = j == 0 ? below + p1_below : path[j - 1] + p1;
+            const unsigned from_above = j == N - 1 ? above + p1_above : path[j + 1] + p1;
+            rise[j] =
+                __viaddmin_u16x2(__vimin3_u16x2(path[j], from_below, from_above), minus_least, p2);
+        }
+#pragma unroll
+        for (int j = 0; j < N; j++)
+            path[j] = rise[j] + costs[j];
+    }
+};
+
+// A lane's cells along its two lines.
+template <int N, typename Cell>
+class LineCells {
+    using Cells = LaneCells<N, Cell>;
+    Cells *volume;
+    ptrdiff_t starts[2]; // at step 0, which may lie outside
+    int stride, begins[2];
+    unsigned counts[2];
+
+    __device__ bool inside(int line, int step) const {
+        return static_cast<unsigned>(step - begins[line]) < counts[line];
+    }
+    __device__ Cells &at(int line, int step) const {
+        return volume[starts[line] + ptrdiff_t{step} * stride];
+    }
+
+    __device__ static Cells pack(int line, const unsigned (&values)[N]) {
+        Cells cells;
+        if constexpr (sizeof(Cell) == 2) {
+#pragma unroll
+            for (int j = 0; j < N; j += 2)
+                cells.words.at[j / 2] = line == 0 ? low_halves(values[j], values[j + 1])
+                                                  : high_halves(values[j], values[j + 1]);
+        } else if constexpr (N == 2) {
+            cells.bytes = static_cast<uint16_t>((values[0] + 0x100 * values[1]) >> 16 * line);
+        } else {
+#pragma unroll
+            for (int j = 0; j < N; j += 4) {
+                const unsigned a = values[j] + 0x100 * values[j + 1],
+                               b = values[j + 2] + 0x100 * values[j + 3];
+                cells.words.at[j / 4] = line == 0 ? low_halves(a, b) : high_halves(a, b);
+            }
+        }
+        return cells;
+    }
+
+public:
+    struct Both {
+        Cells lines[2];
+    };
+
+    __device__ LineCells(const SgmMatchJob &job, const Route &route)
+        : volume(static_cast<Cells *>(job.gpu.volumes)),
+          stride((route.dy * job.width + route.dx) * WARP_SIZE) {
+#pragma unroll
+        for (int line = 0; line < 2; line++) {
+            const int x = route.x + line * route.next_x, y = route.y + line * route.next_y;
+            int begin = 0, end = 2 * route.half_segments * SEGMENT_STEPS<N>;
+            clip_steps(x, route.dx, job.width, begin, end);
+            clip_steps(y, route.dy, job.rows, begin, end);
+            begins[line] = begin;
+            counts[line] = max(end - begin, 0);
+            starts[line] =
+                (ptrdiff_t{route.axis * job.rows + y} * job.width + x) * WARP_SIZE + route.lane;
+        }
+    }
+
+    __device__ void store(int step, const unsigned (&values)[N]) const {
+#pragma unroll
+        for (int line = 0; line < 2; line++) {
+            const Cells cells = pack(line, values);
+            if (inside(line, step))
+                at(line, step) = cells;
+        }
+    }
+
+    __device__ Both load(int step) const {
+        Both both = {};
+#pragma unroll
+        for (int line = 0; line < 2; line++)
+            if (inside(line, step))
+                both.lines[line] = at(line, step);
+        return both;
+    }
+
+    __device__ static void unpack(const Both &both, unsigned (&values)[N]) {
+#pragma unroll
+        for (int j = 0; j < N; j += 2) {
+            const unsigned first = both.lines[0].pair(j / 2), second = both.lines[1].pair(j / 2);
+            values[j] = low_halves(first, second);
+            values[j + 1] = high_halves(first, second);
+        }
+    }
+};
+
+// Matches outside the right image, and levels past the last disparity. Most segments have neither.
+template <int N>
+__device__ void correct_costs(const SgmMatchJob &job, const Route &route, int first_step,
+                              Segment<N> &segment) {
+    constexpr int STEPS = SEGMENT_STEPS<N>;
+    const int first_x = route.x + first_step * route.dx, last_x = first_x + (STEPS - 1) * route.dx;
+    if (reaches_outside(job, min(first_x, last_x), max(first_x, last_x) + route.next_x)) {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) {
+#pragma unroll
+            for (int j = 0; j < N; j++) {
+                const int x = first_x + step * route.dx, level = route.lane * N + j;
+                const unsigned both = segment.costs[step][j];
+                segment.costs[step][j] =
+                    __byte_perm(cost_or_neutral(job, x, level, both),
+                                cost_or_neutral(job, x + route.next_x, level, both >> 16), 0x5410);
+            }
+        }
+    }
+    if (job.params.disparities < WARP_SIZE * N) {
+#pragma unroll
+        for (int j = 0; j < N; j++) {
+#pragma unroll
+            for (int step = 0; step < STEPS; step++)
+                if (route.lane * N + j >= job.params.disparities)
+                    segment.costs[step][j] = PROHIBITIVE;
+        }
+    }
+}
+
+template <int N, typename Cell, typename Reader>
+__device__ void follow(const SgmMatchJob &job, const Route &route) {
+    constexpr int STEPS = SEGMENT_STEPS<N>;
+    const Reader reader(job, route);
+    const LineCells<N, Cell> cells(job, route);
+    const Recurrence<N> recurrence(job.params, route.lane);
+    Segment<N> segment;
+    unsigned path[N] = {}, rise[N];
+
+    for (int index = 0; index < route.half_segments; index++) {
+        reader.read(index, segment);
+        correct_costs(job, route, index * STEPS, segment);
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) {
+            recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
+            if (step == 0)
+                cells.store(index * STEPS, rise);
+        }
+    }
+    __syncthreads(); // the teams meet, and see each other's checkpoints
+
+    for (int index = route.half_segments; index < 2 * route.half_segments; index++) {
+        const auto checkpoint = cells.load(index * STEPS + STEPS - 1);
+        reader.read(index, segment);
+        correct_costs(job, route, index * STEPS, segment);
+        unsigned opposite[N], opposite_rise[STEPS][N];
+        cells.unpack(checkpoint, opposite_rise[STEPS - 1]);
+#pragma unroll
+        for (int j = 0; j < N; j++)
+            opposite[j] = opposite_rise[STEPS - 1][j] + segment.costs[STEPS - 1][j];
+#pragma unroll
+        for (int step = STEPS - 2; step >= 0; step--)
+            recurrence.step(opposite, segment.costs[step], segment.penalty_ahead[step],
+                            opposite_rise[step]);
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) {
+            recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
+#pragma unroll
+            for (int j = 0; j < N; j++)
+                rise[j] += opposite_rise[step][j];
+            cells.store(index * STEPS + step, rise);
+        }
+    }
+}
+
+__host__ __device__ int axis_blocks(const SgmMatchJob &job, int axis) {
+    const int lines = axis == 0 ? job.rows : axis == 1 ? job.width : job.width + job.rows - 1;
+    return divide_up(lines, BLOCK_LINES);
+}
+
+// Rows come first in the grid, because they are the longest lines.
+template <int N>
+__device__ Route find_route(const SgmMatchJob &job) {
+    Route route;
+    const int warp = static_cast<int>(threadIdx.x) / WARP_SIZE;
+    route.lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
+    route.team_warp = warp % TEAM_WARPS;
+    route.backward = warp >= TEAM_WARPS;
+    int block = static_cast<int>(blockIdx.x);
+    for (route.axis = 0; block >= axis_blocks(job, route.axis); route.axis++)
+        block -= axis_blocks(job, route.axis);
+    route.dx = axis_dx(route.axis);
+    route.dy = route.next_x = axis_dy(route.axis);
+    route.next_y = 1 - route.next_x;
+
+    // The block's first line at step 0, and the steps at which any of its lines is inside.
+    const int line = block * BLOCK_LINES;
+    route.x = route.axis == 0 ? 0 : route.dx > 0 ? line - (job.rows - 1) : line;
+    route.y = route.axis == 0 ? line : 0;
+    int begin = 0, end = route.axis == 0 ? job.width : job.rows;
+    if (route.axis > 0)
+        clip_steps(route.x + BLOCK_LINES - 1, route.dx, job.width + BLOCK_LINES - 1, begin, end);
+    route.half_segments = divide_up(end - begin, 2 * SEGMENT_STEPS<N>);
+
+    const int start = begin + (route.backward ? 2 * route.half_segments * SEGMENT_STEPS<N> - 1 : 0);
+    route.x += start * route.dx + 2 * route.team_warp * route.next_x;
+    route.y += start * route.dy + 2 * route.team_warp * route.next_y;
+    route.dx = route.backward ? -route.dx : route.dx;
+    route.dy = route.backward ? -route.dy : route.dy;
+    return route;
+}
+
+template <int N, typename Cell>
+__global__ void __launch_bounds__(BLOCK_THREADS, N <= 12 ? 512 / BLOCK_THREADS : 1)
+    aggregate_kernel(const __grid_constant__ SgmMatchJob job) {
+    const Route route = find_route<N>(job);
+    if (route.axis == 0)
+        follow<N, Cell, RowReader<N>>(job, route);
+    else
+        follow<N, Cell, ColumnReader<N>>(job, route);
+}
+
+template <int N, typename Cell>
+struct Aggregate {
+    static void run(Device *device, const SgmMatchJob &job) {
+        int blocks = 0;
+        for (int axis = 0; axis < axis_count(&job.params); axis++)
+            blocks += axis_blocks(job, axis);
+        launch(device, aggregate_kernel<N, Cell>,
+               {dim3(blocks), dim3(BLOCK_THREADS), ColumnReader<N>::SHARED_BYTES}, job);
+    }
+};
+
+} // namespace
+
+void sgm_aggregate_cuda(Device *device, const SgmMatchJob *job) {
+    launch_for_job<Aggregate>(device, *job);
+}

@@ -1,0 +1,107 @@
+// The stages of sgm.c. Matching is cut differently on the two back ends, and each lays out its
+// own buffers; the filters after it are the same steps on both.
+#pragma once
+
+#include "kernels/device/stage.h"
+#include "kernels/sgm/sgm_math.h"
+
+// Both back ends keep the right view's census mirrored, so that rising levels lie at rising
+// addresses: the match of left pixel x at `level` is entry `origin - x + level` of its row.
+
+enum {
+    SGM_GPU_MARGIN = 8, // the most paths in a block, and the most steps in a segment
+    SGM_CPU_VECTOR = 32,
+    SGM_CPU_BAND_ROWS = 16,
+    SGM_MAX_SLOPES = 3, // of the paths that cross rows
+};
+
+typedef struct {
+    int levels; // the disparities, padded to fill a warp evenly
+    bool wide;  // cells have 16 bits instead of 8
+    int origin, right_stride;
+    uint32_t *right_census;
+    // Per axis and pixel, 2 words: the left census, and the P2 towards the pixel before it and
+    // (in the high half) after it.
+    uint32_t *pixels;
+    // Per axis, pixel and level: both directions' path costs, less the matching cost in each.
+    void *volumes;
+} SgmGpuBuffers;
+
+typedef struct {
+    int levels; // the disparities, padded to whole vectors
+    bool wide;
+    int origin, right_stride, planes;
+    uint8_t *right_census; // per row, one plane for every 4 bits
+    uint32_t *left_census;
+    uint16_t *guide;   // the left view's grey levels
+    size_t state_size; // bytes of one path's state
+    char *checkpoints; // path states at the seams of the bands
+    int band_slots;    // how many bands may be in work at once
+    size_t slot_size;
+    char *slots;
+} SgmCpuBuffers;
+
+// Matches rows [top, top + rows) and keeps the winners of [keep_top, keep_top + keep_rows).
+typedef struct {
+    SgmParams params;
+    SgmViews views;
+    int width, height;
+    int top, rows, keep_top, keep_rows;
+    float *disparity;
+    float *confidence;       // optional
+    uint32_t *right_winners; // the best candidate of each right pixel
+    SgmGpuBuffers gpu;
+    SgmCpuBuffers cpu;
+} SgmMatchJob;
+
+DECLARE_STAGE(sgm_census, SgmMatchJob)
+DECLARE_CUDA_STAGE(sgm_aggregate, SgmMatchJob)
+DECLARE_CUDA_STAGE(sgm_winners, SgmMatchJob)
+DECLARE_CPU_STAGE(sgm_checkpoints, SgmMatchJob)
+DECLARE_CPU_STAGE(sgm_bands, SgmMatchJob)
+
+// A filter over whole maps.
+typedef struct {
+    SgmParams params;
+    int width, height;
+    const uint8_t *mask; // optional
+    float *confidence;   // optional
+    float *disparity;
+    float *spare;            // a second map
+    uint32_t *right_winners; // after sgm_cross_check, room for other words
+    float *row_scratch;      // CPU: SGM_SCRATCH_ROWS rows of width + 2 for each worker
+} SgmFilterJob;
+
+enum { SGM_SCRATCH_ROWS = 4 };
+
+PORTABLE void forget_pixel(const SgmFilterJob *job, size_t index) {
+    job->disparity[index] = SGM_UNKNOWN;
+    if (job->confidence)
+        job->confidence[index] = 0;
+}
+
+// Once the rows are filled into `spare`, each is known throughout or not at all. -1 for none.
+PORTABLE int nearest_filled_row(const SgmFilterJob *job, int y) {
+    for (int distance = 0; distance < job->height; distance++) {
+        const int above = max_int(y - distance, 0), below = min_int(y + distance, job->height - 1);
+        if (job->spare[pixel_index(0, above, job->width)] != SGM_UNKNOWN)
+            return above;
+        if (job->spare[pixel_index(0, below, job->width)] != SGM_UNKNOWN)
+            return below;
+    }
+    return -1;
+}
+
+PORTABLE void copy_filled_pixel(const SgmFilterJob *job, int x, int y, int source_row) {
+    const size_t index = pixel_index(x, y, job->width);
+    if (job->mask && !job->mask[index])
+        return;
+    job->disparity[index] = source_row >= 0 ? job->spare[pixel_index(x, source_row, job->width)]
+                                            : (float)job->params.min_disparity;
+}
+
+// Median and left-right check, from `spare` into `disparity`.
+DECLARE_STAGE(sgm_cross_check, SgmFilterJob)
+// These two work in place.
+DECLARE_STAGE(sgm_despeckle, SgmFilterJob)
+DECLARE_STAGE(sgm_fill, SgmFilterJob)

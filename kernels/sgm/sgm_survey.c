@@ -1,0 +1,107 @@
+#include "kernels/sgm/sgm_survey.h"
+
+#include "common/base/memory.h"
+#include "kernels/sgm/sgm_math.h"
+
+#include <stdlib.h>
+
+enum { MAX_PIXELS = 120000, LEAST_MATCHES = 200 };
+
+// Unrelated pictures also yield smooth patches, but few of them are this distinct.
+static const float LEAST_CONFIDENCE = 0.5f, LEAST_GRADIENT = 1;
+static const double LEAST_MATCHED_SHARE = 0.1;
+
+typedef struct {
+    int width, height;
+    size_t pixels;
+    float *views; // left, then right
+    float *disparity, *confidence;
+} SmallPair;
+
+static void shrink(const SurveyView *view, int scale, const SmallPair *small, float *out) {
+    const float gain = 255 / view->white / (float)(scale * scale);
+    for (int y = 0; y < small->height * scale; y++) {
+        size_t index = (size_t)y * view->image->width + view->left;
+        float *row = out + pixel_index(0, y / scale, small->width);
+        for (int x = 0; x < small->width; x++) {
+            float sum = 0;
+            for (int i = 0; i < scale; i++)
+                sum += image_sample(view->image, index++);
+            row[x] += sum * gain;
+        }
+    }
+    for (size_t i = 0; i < small->pixels; i++)
+        out[i] = out[i] > 0 ? lesser(out[i], 255) : 0;
+}
+
+static bool match(Device *device, const SgmParams *params, const SmallPair *small, Error *error) {
+    const size_t bytes = small->pixels * sizeof(float);
+    const SgmShape shape = {small->width, small->height, .confidence = true};
+    float *views = device_allocate(device, 2 * bytes, error);
+    Sgm *sgm = views ? sgm_create(device, params, &shape, error) : NULL;
+    if (sgm) {
+        device_upload(device, views, small->views, 2 * bytes);
+        sgm_run(sgm, &(SgmViews){views, views + small->pixels, small->width, .deep = true});
+        device_download(device, small->disparity, sgm_disparity(sgm), bytes);
+        device_download(device, small->confidence, sgm_confidence(sgm), bytes);
+    }
+    const bool ok = sgm && device_wait(device, error);
+    sgm_destroy(sgm);
+    device_free(device, views);
+    return ok;
+}
+
+// Only what was seen counts: not flat pixels or the border, where the paths guess.
+static void count_matches(const SmallPair *small, SgmSurvey *survey) {
+    for (int y = 0; y < small->height; y++) {
+        for (int x = 1; x + 1 < small->width; x++) {
+            const size_t i = pixel_index(x, y, small->width);
+            if (small->confidence[i] < LEAST_CONFIDENCE ||
+                fabsf(small->views[i + 1] - small->views[i - 1]) < LEAST_GRADIENT)
+                continue;
+            const int disparity = whole_disparity(small->disparity[i]);
+            if (x - disparity >= 0 && x - disparity < small->width) {
+                survey->histogram[disparity - survey->lowest]++;
+                survey->total++;
+            }
+        }
+    }
+    survey->conclusive = survey->total >= LEAST_MATCHES &&
+                         (double)survey->total >= LEAST_MATCHED_SHARE * (double)small->pixels;
+}
+
+bool sgm_survey(Device *device, const SurveyView views[2], SgmSurvey *survey, Error *error) {
+    const int width = (int)views[0].width, height = (int)views[0].image->height;
+    int scale = divide_up(width, SURVEY_MAX_WIDTH);
+    while (pixel_index(0, height / scale, width / scale) > MAX_PIXELS)
+        scale++;
+    SmallPair small = {.width = width / scale, .height = height / scale};
+    small.pixels = pixel_index(0, small.height, small.width);
+    *survey = (SgmSurvey){.scale = scale, .lowest = -small.width / 2};
+    if (small.pixels < LEAST_MATCHES)
+        return true;
+    small.views = memory_allocate(4 * small.pixels, sizeof(float), error);
+    if (!small.views)
+        return false;
+    small.disparity = small.views + 2 * small.pixels;
+    small.confidence = small.views + 3 * small.pixels;
+    shrink(&views[0], scale, &small, small.views);
+    shrink(&views[1], scale, &small, small.views + small.pixels);
+
+    SgmParams params = SGM_DEFAULT;
+    params.min_disparity = survey->lowest;
+    params.disparities = small.width;
+    const bool ok = match(device, &params, &small, error);
+    if (ok)
+        count_matches(&small, survey);
+    free(small.views);
+    return ok;
+}
+
+int sgm_survey_quantile(const SgmSurvey *survey, double share) {
+    size_t bin = 0;
+    for (size_t seen = survey->histogram[0];
+         bin < SURVEY_MAX_WIDTH && (double)seen < share * (double)survey->total;)
+        seen += survey->histogram[++bin];
+    return (survey->lowest + (int)bin) * survey->scale;
+}

@@ -1,0 +1,23 @@
+// cv-sgm's steps for the runner: from an item's frames to its maps.
+#pragma once
+
+#include "kernels/sgm/sgm.h"
+#include "tools/support/runner.h"
+
+typedef struct {
+    SgmParams params; // no disparities: -D auto
+    const char *confidence_path, *mask_path;
+    size_t memory;
+    bool side_by_side;
+    Image mask; // 8-bit, once loaded
+} StereoSettings;
+
+enum { RESULT_DISPARITY, RESULT_CONFIDENCE };
+
+void *stereo_create(Device *device, const void *settings, size_t width, size_t height,
+                    Error *error);
+void stereo_destroy(void *plan);
+bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
+                  Error *error);
+void stereo_estimate(void *plan, const StagedItem *staged);
+bool stereo_fetch(void *plan, Item *item, Error *error);

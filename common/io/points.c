@@ -251,11 +251,7 @@ static bool get_point_row(Sheet *sheet, size_t index, const Columns *columns, Sh
         if (!*row->cells[column])
             drop_cell(row, column);
     const char *x = sheet_cell(row, columns->x), *y = sheet_cell(row, columns->y);
-    // A label such as #3 opens no comment.
-    if (row->comment)
-        return columns->x > 0 && columns->y > 0 && row->count == columns->header_width &&
-               isdigit((unsigned char)row->cells[0][1]) && sheet_is_number(x) && sheet_is_number(y);
-    return !(columns->named && is_named(x, "x") && is_named(y, "y"));
+    return !row->comment && !(columns->named && is_named(x, "x") && is_named(y, "y"));
 }
 
 static bool get_value(const Sheet *sheet, const SheetRow *row, size_t column, const char *name,

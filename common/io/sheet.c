@@ -162,15 +162,18 @@ void sheet_get_row(Sheet *sheet, size_t index, SheetRow *row) {
     split(strip_brackets(text), sheet->separator, row);
 }
 
-// In `1 210,5<tab>20` the space groups thousands, and must not pass for a separator.
-static bool has_space_within_tabs(const Sheet *sheet, size_t index) {
-    const char *line = line_of(sheet, index);
-    line += strspn(line, " \t");
-    const bool has_tab = strchr(line, '\t') != NULL;
-    for (const char *at = line; has_tab && (at = strchr(at, ' ')); at++)
-        if (isdigit((unsigned char)at[-1]) && strspn(at + 1, DIGITS) == GROUP_DIGITS)
-            return true;
-    return false;
+// Where a tab comes before a number, as in `1 210,5<tab>20`, spaces lie within cells.
+static bool has_space_within_tabs(const char *line) {
+    bool tab_separates = false, space_separates = false;
+    for (line += strspn(line, " \t"); *(line += strcspn(line, " \t"));) {
+        const size_t gap = strspn(line, " \t");
+        const bool has_tab = memchr(line, '\t', gap) != NULL;
+        line += gap;
+        const bool before_number = isdigit((unsigned char)line[*line == '-']);
+        tab_separates |= before_number && has_tab;
+        space_separates |= before_number && !has_tab;
+    }
+    return tab_separates && space_separates;
 }
 
 // The best separator gives the most rows with two numbers, and then the fewest other cells in them.
@@ -182,7 +185,7 @@ static void choose_separator(Sheet *sheet) {
         sheet->separator = *separator;
         size_t rows = 0, others = 0, cells = 0;
         for (size_t i = 0; i < sheet->row_count && i < TRIAL_ROWS; i++) {
-            if (*separator == ' ' && has_space_within_tabs(sheet, i))
+            if (*separator == ' ' && has_space_within_tabs(line_of(sheet, i)))
                 continue;
             sheet_get_row(sheet, i, &row);
             size_t numbers = 0, words = 0;

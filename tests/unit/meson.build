@@ -1,0 +1,4 @@
+foreach name : ['io_probe', 'lines_test', 'reader_test']
+  test_programs += executable(name, name + '.c', dependencies: [check_dep, io_dep],
+                              build_by_default: false)
+endforeach

@@ -176,7 +176,8 @@ def test_what_phones_append_is_no_frame(tmp_path):
     assert read(main + video).shape == (21, 33)
     (tmp_path / "a.jpg").write_bytes(main + video + preview)
     assert len(unpack(PROBE.run("io_probe", "grey", tmp_path / "a.jpg"))) == 1
-    assert "between two frames" in refusal(main + video + main)
+    without_jfif = main[:2] + main[20:]
+    assert "between two frames" in refusal(main + video + without_jfif)
 
 
 @pytest.mark.parametrize(

@@ -169,6 +169,11 @@ def test_frames_count_through_sequences_or_anew_in_each(draw, clip):
     assert dotted(0, 1, 0, 1) == [[0], [0, 1], [2], [2, 3], []]
 
 
+def test_a_table_saved_again_elsewhere(draw, clip):
+    saved = '"Frame"\t"ID"\t X\t"Y"\t"Status"\r\n0.0\t"3"\t 9\t8.5\t"OK"\r\n\r\n'.encode("utf-16")
+    assert np.array_equal(draw(saved, "-", clip(1)), draw(table(TRACKS, (0, 3, 9, 8.5, "ok", 0)), "-", clip(1)))
+
+
 def test_marks_far_outside_are_harmless(draw, clip):
     keypoints = table(
         KEYPOINTS, (0, -3e38, 3e38, 3e38, 1e30, 0, 0), (0, 5, 5, 1e9, 180, 0, 0), (0, 99, 99, -1, -1, 0, 0)

@@ -38,8 +38,10 @@ double number_value(const uint8_t *bytes, NumberType number) {
                                   : value.twice;
     if (number.kind == NUMBER_UNSIGNED)
         return (double)value.bits;
-    const uint64_t sign = UINT64_C(1) << (8 * number.size - 1);
-    return (double)(int64_t)((value.bits ^ sign) - sign);
+    return number.size == 1   ? (int8_t)value.bits
+           : number.size == 2 ? (int16_t)value.bits
+           : number.size == 4 ? (int32_t)value.bits
+                              : (double)(int64_t)value.bits;
 }
 
 static inline uint32_t mix(uint32_t red, uint32_t green, uint32_t blue) {

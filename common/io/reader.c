@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PICTURE_MARK_BYTES = 10 }; // up to the "JFIF" or "Exif" of a JPEG
+enum { PICTURE_MARK_BYTES = 10, LEAST_JPEG_MARKER = 0xc0 };
 
 struct Reader {
     size_t frames;     // taken so far
@@ -72,8 +72,10 @@ static bool find_picture(Source *source) {
         if (bytes[0] != 0x89 && bytes[0] != 0xff)
             continue;
         const Format format = format_sniff(bytes, PICTURE_MARK_BYTES);
-        if (format == FORMAT_PNG || (format == FORMAT_JPEG && (memcmp(bytes + 6, "JFIF", 4) == 0 ||
-                                                               memcmp(bytes + 6, "Exif", 4) == 0)))
+        // A JPEG's first segment is EXIF, or else short.
+        const bool opens_segment =
+            memcmp(bytes + 6, "Exif", 4) == 0 || (bytes[3] >= LEAST_JPEG_MARKER && bytes[4] == 0);
+        if (format == FORMAT_PNG || (format == FORMAT_JPEG && opens_segment))
             return true;
     }
     return false;

@@ -6,13 +6,24 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+// A table may have passed through R or a spreadsheet.
+static char *unwrap(char *cell) {
+    cell = text_trim(cell);
+    char *closing = *cell == '"' ? strchr(cell + 1, '"') : NULL;
+    if (!closing || closing[1] != '\0')
+        return cell;
+    *closing = '\0';
+    return cell + 1;
+}
 
 // Cuts a line at its tabs. Keeps the first `most` cells, and counts all.
 static size_t split(char *line, char **cells, size_t most) {
     size_t count = 0;
     for (char *cell; (cell = strsep(&line, "\t")); count++)
         if (count < most)
-            cells[count] = cell;
+            cells[count] = unwrap(cell);
     return count;
 }
 
@@ -51,7 +62,7 @@ void table_free(Table *table) {
 
 size_t table_find_column(const Table *table, const char *name) {
     for (size_t column = 0; column < table->column_count; column++)
-        if (strcmp(table->names[column], name) == 0)
+        if (strcasecmp(table->names[column], name) == 0)
             return column;
     return TABLE_NO_COLUMN;
 }
@@ -83,6 +94,11 @@ bool table_get_number(const Table *table, size_t column, float *value, Error *er
 }
 
 bool table_get_count(const Table *table, size_t column, size_t *count, Error *error) {
-    return text_parse_count(table->cells[column], count) ||
-           refuse_cell(table, column, "a whole number from 0 up", error);
+    const double largest_exact = 1e15;
+    double number = 0;
+    if (!text_parse_number(table->cells[column], &number) || number < 0 || number > largest_exact ||
+        number != floor(number))
+        return refuse_cell(table, column, "a whole number from 0 up", error);
+    *count = (size_t)number;
+    return true;
 }

@@ -17,7 +17,7 @@ typedef struct {
 bool table_start(Table *table, Source *source, Error *error) MUST_CHECK;
 void table_free(Table *table);
 
-// The index of a column, or TABLE_NO_COLUMN.
+// The index of a column, whatever its case, or TABLE_NO_COLUMN.
 size_t table_find_column(const Table *table, const char *name);
 
 // Moves to the next row, past blank lines; `*found` is false at the end.

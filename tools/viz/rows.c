@@ -1,7 +1,7 @@
 #include "tools/viz/rows.h"
 
 #include <math.h>
-#include <string.h>
+#include <strings.h>
 
 static bool get_optional_count(const Table *table, size_t column, size_t *count, Error *error) {
     return column == TABLE_NO_COLUMN || table_get_count(table, column, count, error);
@@ -27,9 +27,9 @@ static bool read_next(Rows *rows, Error *error) {
         return false;
     if (rows->columns.status != TABLE_NO_COLUMN) {
         const char *status = table->cells[rows->columns.status];
-        row.state = strcmp(status, "ok") == 0    ? STATE_GOING
-                    : strcmp(status, "new") == 0 ? STATE_NEW
-                                                 : STATE_ENDED;
+        row.state = strcasecmp(status, "ok") == 0    ? STATE_GOING
+                    : strcasecmp(status, "new") == 0 ? STATE_NEW
+                                                     : STATE_ENDED;
     }
     rows->goes_back = row.frame < rows->next.frame;
     rows->next = row;

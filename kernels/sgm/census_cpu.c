@@ -1,5 +1,5 @@
 // The census of both views, and the left view's grey levels.
-#include "kernels/sgm/sweep_cpu.h"
+#include "kernels/sgm/spans_cpu.h"
 
 enum {
     TILE_WIDTH = 256,

@@ -1,59 +1,79 @@
 // The first pass: path states from seam to seam, down and up. A task owns the paths that arrive
 // in a range of columns, and advances them in place there.
-#include "kernels/sgm/sweep_cpu.h"
+#include "kernels/sgm/spans_cpu.h"
 
 enum { TASK_COLUMNS = 160 }; // their states stay in the L2 cache
 
+// A turn crosses one band. The arrays are for going down and going up.
 typedef struct {
-    PathContext paths;
-    int seams, first_turn, turns; // a turn crosses one band in each direction
+    Paths paths;
+    int seams, turns_needed[2];
+    int first_turn, turns;
 } Sweep;
 
-static void cross_band(const PathContext *paths, int seam, bool upward, int left, int right) {
-    const int dy = upward ? -1 : 1, boundary = (seam + 1) * SGM_CPU_BAND_ROWS;
-    const int last_y = upward ? boundary : boundary - 1;
-    const int rows =
-        upward ? min_int(SGM_CPU_BAND_ROWS, paths->rows - boundary) : SGM_CPU_BAND_ROWS;
-    const bool resumes = (unsigned)(last_y - dy * rows) < (unsigned)paths->rows;
-    _Alignas(SGM_CPU_VECTOR) uint8_t costs[SGM_MAX_DISPARITIES];
-    char *arrivals[SGM_MAX_SLOPES], *departures[SGM_MAX_SLOPES];
-    for (int slope = 0; slope < paths->slopes; slope++) {
-        arrivals[slope] = checkpoint_row(paths, seam, upward, slope);
-        departures[slope] = checkpoint_row(paths, resumes ? seam - dy : seam, upward, slope);
-    }
+typedef struct {
+    int left, right;     // where the paths arrive
+    int dy, rows, to_go; // rows of the band, and those still to cross after this one
+    char *departures[SGM_MAX_SLOPES], *arrivals[SGM_MAX_SLOPES];
+} Crossing;
 
-    for (int to_go = rows - 1; to_go >= 0; to_go--) {
-        const int y = last_y - dy * to_go, reach = paths->slopes > 1 ? to_go : 0;
-        for (int x = max_int(0, left - reach); x < min_int(paths->width, right + reach); x++) {
-            pixel_costs(paths, x, y, costs);
-            for (int slope = 0; slope < paths->slopes; slope++) {
-                const int dx = slope_step(slope), arrival = x + dx * to_go;
-                if (arrival < left || arrival >= right)
-                    continue;
-                char *state = state_at(paths, arrivals[slope], arrival);
-                const char *from = to_go == rows - 1
-                                       ? state_at(paths, departures[slope], max_int(0, x - dx))
-                                       : state;
-                path_advance(paths, x, y, x - dx, y - dy, costs, from, state);
-            }
-        }
+static void advance_slopes(const Paths *paths, const Crossing *crossing, Span span) {
+    _Alignas(SGM_CPU_VECTOR) uint8_t costs[SPAN_BYTES];
+    CPU_STAGE(span_costs)(paths, span, costs);
+    for (int slope = 0; slope < paths->slopes; slope++) {
+        const int dx = slope_step(slope), drift = dx * crossing->to_go;
+        const Span part = {max_int(span.left, crossing->left - drift),
+                           min_int(span.right, crossing->right - drift), span.y};
+        if (part.left >= part.right)
+            continue;
+        char *to = state_at(paths, crossing->arrivals[slope], part.left + drift);
+        const char *from = crossing->to_go + 1 < crossing->rows
+                               ? to
+                               : state_at(paths, crossing->departures[slope], part.left - dx);
+        CPU_STAGE(span_advance)
+        (paths, part, dx, crossing->dy, costs + (part.left - span.left) * paths->cpu.levels, from,
+         to);
+    }
+}
+
+static void cross_band(const Paths *paths, int seam, bool upward, int left, int right) {
+    const int boundary = (seam + 1) * SGM_CPU_BAND_ROWS, last_y = upward ? boundary : boundary - 1;
+    Crossing crossing = {left, right, .dy = upward ? -1 : 1,
+                         .rows = upward ? min_int(SGM_CPU_BAND_ROWS, paths->rows - boundary)
+                                        : SGM_CPU_BAND_ROWS};
+    const bool resumes = (unsigned)(last_y - crossing.dy * crossing.rows) < (unsigned)paths->rows;
+    for (int slope = 0; slope < paths->slopes; slope++) {
+        crossing.arrivals[slope] = checkpoint_row(paths, seam, upward, slope);
+        crossing.departures[slope] =
+            checkpoint_row(paths, resumes ? seam - crossing.dy : seam, upward, slope);
+    }
+    const int span_pixels = SPAN_BYTES / paths->cpu.levels;
+    for (crossing.to_go = crossing.rows - 1; crossing.to_go >= 0; crossing.to_go--) {
+        const int y = last_y - crossing.dy * crossing.to_go,
+                  reach = paths->slopes > 1 ? crossing.to_go : 0;
+        const int end = min_int(paths->width, right + reach);
+        for (int x = max_int(0, left - reach); x < end; x += span_pixels)
+            advance_slopes(paths, &crossing, (Span){x, min_int(x + span_pixels, end), y});
     }
 }
 
 static void sweep_columns(const void *context, size_t task, size_t end, size_t worker) {
-    const Sweep sweep = *(const Sweep *)context;
+    const Sweep *sweep = context;
     const bool upward = task % 2;
-    const int left = (int)(task / 2) * TASK_COLUMNS;
+    const int left = (int)(task / 2) * TASK_COLUMNS,
+              right = min_int(sweep->paths.width, left + TASK_COLUMNS);
+    const int end_turn = min_int(sweep->first_turn + sweep->turns, sweep->turns_needed[upward]);
     (void)end;
     (void)worker;
-    for (int turn = sweep.first_turn; turn < sweep.first_turn + sweep.turns; turn++)
-        cross_band(&sweep.paths, upward ? sweep.seams - 1 - turn : turn, upward, left,
-                   min_int(sweep.paths.width, left + TASK_COLUMNS));
+    for (int turn = sweep->first_turn; turn < end_turn; turn++)
+        cross_band(&sweep->paths, upward ? sweep->seams - 1 - turn : turn, upward, left, right);
 }
 
 void CPU_STAGE(sgm_checkpoints)(Device *device, const SgmMatchJob *job) {
     Sweep sweep = {.seams = divide_up(job->rows, SGM_CPU_BAND_ROWS) - 1};
-    path_context_init(&sweep.paths, job);
+    paths_init(&sweep.paths, job);
+    sweep.turns_needed[false] = first_band(job, job->cpu.band_slots - 1);
+    sweep.turns_needed[true] = sweep.seams - first_band(job, 0);
     // Diagonal paths leave a task's columns, so then the tasks meet at every seam.
     sweep.turns = sweep.paths.slopes > 1 ? 1 : sweep.seams;
     for (; sweep.first_turn < sweep.seams; sweep.first_turn += sweep.turns)

@@ -29,9 +29,9 @@ struct Recurrence {
 #pragma unroll
         for (int j = 2; j < N; j += 2)
             least = __vimin3_u16x2(least, path[j], path[j + 1]);
-        // A 32-bit minimum is right in its high half.
+        // A 32-bit minimum is right in its high half, and neither subtraction borrows from that.
         const unsigned minus_least =
-            __vsub2(0, high_halves(warp_least(least << 16), warp_least(least)));
+            high_halves(0 - warp_least(least << 16), 0xffff - warp_least(least));
 #pragma unroll
         for (int j = 0; j < N; j++) {
             const unsigned from_below = j == 0 ? below + p1_below : path[j - 1] + p1;
@@ -49,17 +49,9 @@ struct Recurrence {
 template <int N, typename Cell>
 class LineCells {
     using Cells = LaneCells<N, Cell>;
-    Cells *volume;
-    ptrdiff_t starts[2]; // at step 0, which may lie outside
-    int stride, begins[2];
-    unsigned counts[2];
-
-    __device__ bool inside(int line, int step) const {
-        return static_cast<unsigned>(step - begins[line]) < counts[line];
-    }
-    __device__ Cells &at(int line, int step) const {
-        return volume[starts[line] + ptrdiff_t{step} * stride];
-    }
+    Cells *here[2]; // at the current step, which may lie outside
+    ptrdiff_t stride;
+    unsigned entered[2], counts[2]; // steps since the line's first pixel, and its pixels
 
     __device__ static Cells pack(int line, const unsigned (&values)[N]) {
         Cells cells;
@@ -87,36 +79,44 @@ public:
     };
 
     __device__ LineCells(const SgmMatchJob &job, const Route &route)
-        : volume(static_cast<Cells *>(job.gpu.volumes)),
-          stride((route.dy * job.width + route.dx) * WARP_SIZE) {
+        : stride((route.dy * job.width + route.dx) * WARP_SIZE) {
 #pragma unroll
         for (int line = 0; line < 2; line++) {
             const int x = route.x + line * route.next_x, y = route.y + line * route.next_y;
             int begin = 0, end = 2 * route.half_segments * SEGMENT_STEPS<N>;
             clip_steps(x, route.dx, job.width, begin, end);
             clip_steps(y, route.dy, job.rows, begin, end);
-            begins[line] = begin;
+            entered[line] = -begin;
             counts[line] = max(end - begin, 0);
-            starts[line] =
-                (ptrdiff_t{route.axis * job.rows + y} * job.width + x) * WARP_SIZE + route.lane;
+            here[line] = static_cast<Cells *>(job.gpu.volumes) +
+                         (ptrdiff_t{route.axis * job.rows + y} * job.width + x) * WARP_SIZE +
+                         route.lane;
         }
     }
 
-    __device__ void store(int step, const unsigned (&values)[N]) const {
+    __device__ void advance(int steps) {
+#pragma unroll
+        for (int line = 0; line < 2; line++) {
+            here[line] += steps * stride;
+            entered[line] += steps;
+        }
+    }
+
+    __device__ void store(const unsigned (&values)[N]) const {
 #pragma unroll
         for (int line = 0; line < 2; line++) {
             const Cells cells = pack(line, values);
-            if (inside(line, step))
-                at(line, step) = cells;
+            if (entered[line] < counts[line])
+                *here[line] = cells;
         }
     }
 
-    __device__ Both load(int step) const {
+    __device__ Both load(int ahead) const {
         Both both = {};
 #pragma unroll
         for (int line = 0; line < 2; line++)
-            if (inside(line, step))
-                both.lines[line] = at(line, step);
+            if (entered[line] + ahead < counts[line])
+                both.lines[line] = here[line][ahead * stride];
         return both;
     }
 
@@ -164,7 +164,7 @@ template <int N, typename Cell, typename Reader>
 __device__ void follow(const SgmMatchJob &job, const Route &route) {
     constexpr int STEPS = SEGMENT_STEPS<N>;
     const Reader reader(job, route);
-    const LineCells<N, Cell> cells(job, route);
+    LineCells<N, Cell> cells(job, route);
     const Recurrence<N> recurrence(job.params, route.lane);
     Segment<N> segment;
     unsigned path[N] = {}, rise[N];
@@ -176,13 +176,14 @@ __device__ void follow(const SgmMatchJob &job, const Route &route) {
         for (int step = 0; step < STEPS; step++) {
             recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
             if (step == 0)
-                cells.store(index * STEPS, rise);
+                cells.store(rise);
         }
+        cells.advance(STEPS);
     }
     __syncthreads(); // the teams meet, and see each other's checkpoints
 
     for (int index = route.half_segments; index < 2 * route.half_segments; index++) {
-        const auto checkpoint = cells.load(index * STEPS + STEPS - 1);
+        const auto checkpoint = cells.load(STEPS - 1);
         reader.read(index, segment);
         correct_costs(job, route, index * STEPS, segment);
         unsigned opposite[N], opposite_rise[STEPS][N];
@@ -200,7 +201,8 @@ __device__ void follow(const SgmMatchJob &job, const Route &route) {
 #pragma unroll
             for (int j = 0; j < N; j++)
                 rise[j] += opposite_rise[step][j];
-            cells.store(index * STEPS + step, rise);
+            cells.store(rise);
+            cells.advance(1);
         }
     }
 }

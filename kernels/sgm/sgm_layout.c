@@ -33,8 +33,9 @@ SgmBandSlot sgm_lay_out_slot(const SgmParams *params, const SgmCpuBuffers *cpu, 
     slot.upward =
         arena_take(arena, slopes * (size_t)(width + 2 * SGM_CPU_BAND_ROWS), cpu->state_size);
     slot.leftward = arena_take(arena, (size_t)width, cpu->state_size);
-    slot.rightward = arena_take(arena, 1, cpu->state_size);
-    slot.votes = arena_take(arena, (size_t)cpu->right_stride, sizeof *slot.votes);
+    slot.rightward = arena_take(arena, (size_t)width, cpu->state_size);
+    slot.vote_costs = arena_take(arena, (size_t)cpu->right_stride, sizeof(uint16_t));
+    slot.vote_levels = arena_take(arena, (size_t)cpu->right_stride, sizeof(uint16_t));
     return slot;
 }
 

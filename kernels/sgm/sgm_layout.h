@@ -12,11 +12,10 @@ SgmCpuBuffers sgm_lay_out_cpu(const SgmParams *params, int width, int rows, int 
 // One band's working memory on the CPU.
 typedef struct {
     uint8_t *costs;
-    char *downward;  // states by row, slope and column
-    char *upward;    // by slope and path, for the current row
-    char *leftward;  // by column, for the current row
-    char *rightward; // for the current pixel
-    uint32_t *votes; // the right view's candidates, mirrored
+    char *downward;             // states by row, slope and column
+    char *upward;               // by slope and path, for the current row
+    char *leftward, *rightward; // by column, for the current row
+    uint16_t *vote_costs, *vote_levels;
 } SgmBandSlot;
 
 SgmBandSlot sgm_lay_out_slot(const SgmParams *params, const SgmCpuBuffers *cpu, int width,

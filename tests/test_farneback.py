@@ -1,0 +1,172 @@
+"""cv-farneback as a whole: against exact truth, against OpenCV, and between back ends."""
+
+import cv2
+import numpy as np
+import pytest
+
+from support.builds import DATA
+from support.files import read_flo, save, y4m_bytes
+from support.scenes import texture
+
+TOOL = "cv-farneback"
+CLASSIC = {"scale": 0.5, "levels": 6, "window": 13, "iterations": 10, "poly-n": 5, "poly-sigma": 1.1}
+
+
+def flow(tools, folder, first, second, *options):
+    (field,) = read_flo(tools.run(TOOL, *options, save(folder / "a.pnm", first), save(folder / "b.pnm", second)))
+    assert field.shape == (*first.shape, 2)
+    return field
+
+
+def moved(width, height, shift=(1.6, -0.7)):
+    return texture(width, height), texture(width, height, shift)
+
+
+def distance(a, b):
+    return np.linalg.norm(a - np.asarray(b), axis=2)
+
+
+def opencv_flow(first, second, params, gaussian=False):
+    scale, levels, window, iterations, poly_n, poly_sigma = params.values()
+    flags = cv2.OPTFLOW_FARNEBACK_GAUSSIAN if gaussian else 0
+    return cv2.calcOpticalFlowFarneback(
+        first, second, None, scale, levels - 1, window, iterations, poly_n, poly_sigma, flags
+    )
+
+
+@pytest.fixture(scope="module")
+def motorcycle():
+    """A real pair with occlusions, at a size that no level divides evenly."""
+    views = (cv2.imread(str(DATA / "motorcycle" / name), cv2.IMREAD_GRAYSCALE) for name in ("left.png", "right.png"))
+    return [cv2.resize(view, (403, 271), interpolation=cv2.INTER_AREA) for view in views]
+
+
+@pytest.mark.parametrize("shift", [(0, 0), (0.3, 0), (0, 2.8), (-11.5, 7.25)])
+def test_finds_a_known_shift(device, tmp_path, shift):
+    error = distance(flow(device, tmp_path, *moved(320, 260, shift)), shift)[24:-24, 24:-24]
+    assert error.mean() < 0.05
+
+
+def test_classic_gives_opencvs_result(device, tmp_path, motorcycle):
+    difference = distance(flow(device, tmp_path, *motorcycle, "-p", "classic"), opencv_flow(*motorcycle, CLASSIC))
+    assert np.median(difference) < 1e-4
+    assert np.percentile(difference, 95) < 1e-2
+
+
+@pytest.mark.parametrize(
+    ("changes", "gaussian"),
+    [
+        ({"levels": 1}, False),
+        ({"levels": 32, "scale": 0.8}, False),
+        ({"scale": 0.3}, False),
+        ({"window": 5}, False),
+        ({"window": 41}, False),
+        ({"window": 21}, True),
+        ({"poly-n": 7, "poly-sigma": 1.5}, False),
+        ({"poly-n": 2}, False),
+    ],
+    ids=str,
+)
+def test_options_mean_what_opencvs_do(device, tmp_path, motorcycle, changes, gaussian):
+    params = {**CLASSIC, "iterations": 3, **changes}
+    options = [f"--{name}={value}" for name, value in params.items()] + ["--gaussian"] * gaussian
+    difference = distance(flow(device, tmp_path, *motorcycle, *options), opencv_flow(*motorcycle, params, gaussian))
+    assert np.median(difference) < 1e-4
+    assert np.percentile(difference, 95) < 1e-2
+
+
+def test_edges_are_weighted_as_in_opencv(device, tmp_path):
+    """In low contrast the damping makes every pixel's weight show in its flow."""
+    frames = [frame // 8 for frame in moved(40, 30)]
+    field = flow(device, tmp_path, *frames, "--window=3", "--iterations=1")
+    assert distance(field, opencv_flow(*frames, {**CLASSIC, "window": 3, "iterations": 1})).max() < 1e-3
+
+
+def test_min_side_limits_the_levels(cpu, tmp_path):
+    frames = moved(100, 64)
+    two_levels = flow(cpu, tmp_path, *frames, "--levels=2")
+    assert np.array_equal(flow(cpu, tmp_path, *frames, "--levels=32", "--min-side=17"), two_levels)
+    assert not np.array_equal(flow(cpu, tmp_path, *frames, "--levels=32", "--min-side=16"), two_levels)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["-p", "classic"],
+        ["--gaussian", "--window=19", "--iterations=2", "--scale=0.7", "--min-side=4", "--levels=32"],
+        ["--window=33", "--iterations=2", "--poly-n=7"],
+    ],
+    ids=" ".join,
+)
+def test_gpu_agrees_with_cpu(cpu, gpu, tmp_path, options):
+    frames = moved(97, 66)
+    difference = distance(flow(gpu, tmp_path, *frames, *options), flow(cpu, tmp_path, *frames, *options))
+    assert np.median(difference) < 1e-4
+    assert np.percentile(difference, 95) < 1e-3
+
+
+def check_sequence(tools):
+    frames = [texture(70, 40, (0.9 * i * i, -0.5 * i)) for i in range(4)]
+    options = (TOOL, "--iterations=2", "--min-side=16", "-")
+    pairs = [tools.run(*options, stdin=y4m_bytes(frames[i : i + 2])) for i in range(3)]
+    assert len(set(pairs)) == 3
+    assert tools.run(*options, stdin=y4m_bytes(frames)) == b"".join(pairs)
+
+
+def test_a_sequence_is_its_pairs_on_the_cpu(checked):
+    check_sequence(checked)
+
+
+def test_a_sequence_is_its_pairs_on_the_gpu(gpu):
+    check_sequence(gpu)
+
+
+@pytest.mark.parametrize("options", [[], ["--gaussian"]], ids=str)
+def test_bytes_do_not_depend_on_threads(cpu, tmp_path, options):
+    frames = moved(331, 203)
+    assert len({flow(cpu, tmp_path, *frames, "-j", threads, *options).tobytes() for threads in (1, 2, 7)}) == 1
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 1), (1, 9), (17, 13), (3, 5000), (5000, 3)], ids=str)
+def test_any_size_gives_finite_flow(cpu, checked, tmp_path, size):
+    for tools in (cpu, checked):
+        assert np.isfinite(flow(tools, tmp_path, *moved(*size), "--iterations=2", "--min-side=4")).all()
+
+
+@pytest.mark.parametrize("size", [(2, 1), (1, 9), (3, 150), (150, 3)], ids=str)
+def test_thin_frames_on_the_gpu(cpu, gpu, tmp_path, size):
+    fields = [flow(tools, tmp_path, *moved(*size), "--iterations=2") for tools in (cpu, gpu)]
+    assert distance(*fields).max() < 1e-3
+
+
+def test_blank_frames_are_at_rest(device, tmp_path):
+    blank = np.full((70, 90), 201, np.uint8)
+    assert np.abs(flow(device, tmp_path, blank, blank)).max() < 1e-6
+
+
+def test_straight_edges_do_not_blow_up(device, tmp_path):
+    """Along diagonal stripes the equations are singular, and only rounding tells the rest."""
+    diagonal = np.arange(120) + np.arange(120)[:, None]
+    first, second = (np.where((diagonal - shift) % 12 < 6, 0, 255).astype(np.uint8) for shift in (0, 1))
+    field = flow(device, tmp_path, first, second, "--levels=1")
+    assert distance(field, (0, 0))[30:-30, 30:-30].max() < 2
+
+
+def test_samples_far_beyond_white_give_finite_flow(device, tmp_path):
+    frames = [frame.astype(np.float32) * 1e20 for frame in moved(70, 66)]
+    assert np.isfinite(flow(device, tmp_path, *frames, "--white=1")).all()
+
+
+@pytest.mark.parametrize(("kind", "white"), [(np.uint16, 4095), (np.uint16, 65535), (np.float32, 1)])
+def test_deep_frames_give_the_same_flow(device, tmp_path, kind, white):
+    frames = moved(150, 110)
+    deep = [(frame * (white / 255) + (0.5 if white > 1 else 0)).astype(kind) for frame in frames]
+    assert np.percentile(distance(flow(device, tmp_path, *deep), flow(device, tmp_path, *frames)), 95) < 0.01
+
+
+@pytest.mark.parametrize(
+    "option", ["window=12", "window=257", "levels=0", "scale=1", "iterations=0", "poly-n=16", "poly-sigma=0"]
+)
+def test_a_bad_parameter_is_a_usage_error(checked, tmp_path, option):
+    frame = save(tmp_path / "a.pgm", texture(8, 8))
+    assert option.split("=")[0] in checked.refuse(2, TOOL, f"--{option}", frame, frame)

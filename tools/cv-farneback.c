@@ -1,0 +1,93 @@
+// Dense optical flow by polynomial expansion.
+#include "kernels/farneback/farneback.h"
+#include "tools/support/flow_output.h"
+
+#define PARAM(member) .offset = offsetof(FarnebackParams, member)
+
+static const Option OPTIONS[] = {
+    {"levels", .type = OPTION_INT, PARAM(levels), .value = "N", .least = 1,
+     .most = FARNEBACK_MAX_LEVELS, .help = "most pyramid levels, the frame included"},
+    {"min-side", .type = OPTION_INT, PARAM(min_side), .value = "PIXELS",
+     .least = FARNEBACK_LEAST_MIN_SIDE, .most = IMAGE_MAX_SIDE,
+     .help = "shortest side that a coarser level may have"},
+    {"scale", .type = OPTION_FLOAT, PARAM(scale), .value = "RATIO", .least = FARNEBACK_LEAST_SCALE,
+     .most = FARNEBACK_MAX_SCALE, .help = "size of a level against the one below"},
+    {"window", .type = OPTION_INT, PARAM(window), .value = "PIXELS", .least = 1,
+     .most = FARNEBACK_MAX_WINDOW, .help = "odd side of the window that shares one motion"},
+    {"gaussian", .type = OPTION_SWITCH, PARAM(gaussian),
+     .help = "weigh the window by a Gaussian instead of evenly"},
+    {"iterations", .type = OPTION_INT, PARAM(iterations), .value = "N", .least = 1,
+     .most = FARNEBACK_MAX_ITERATIONS, .help = "updates of the flow at each level"},
+    {"poly-n", .type = OPTION_INT, PARAM(poly_n), .value = "PIXELS", .least = 1,
+     .most = FARNEBACK_MAX_POLY_N, .help = "reach of the polynomial fit to each side"},
+    {"poly-sigma", .type = OPTION_FLOAT, PARAM(poly_sigma), .value = "PIXELS",
+     .least = FARNEBACK_LEAST_POLY_SIGMA, .most = FARNEBACK_MAX_POLY_SIGMA,
+     .help = "standard deviation of the fit's weights"},
+    {0},
+};
+
+static const Preset PRESETS[] = {
+    {"default", "the same as classic for now; a later release will make it more accurate",
+     &FARNEBACK_CLASSIC},
+    {"classic", "the textbook method, with the result that OpenCV gives", &FARNEBACK_CLASSIC},
+    {0},
+};
+
+static bool configure(void *settings, Pipeline *pipeline, Error *error) {
+    (void)pipeline;
+    return farneback_check_params(settings, error);
+}
+
+static void *create(Device *device, const void *settings, size_t width, size_t height,
+                    Error *error) {
+    return farneback_create(device, settings, width, height, error);
+}
+
+static void destroy(void *plan) {
+    farneback_destroy(plan);
+}
+
+static void prepare(void *plan, int slot, const Frame *frame) {
+    farneback_prepare(plan, slot, frame);
+}
+
+static void estimate(void *plan, const StagedItem *staged) {
+    farneback_estimate(plan, staged->slots[0], staged->slots[1]);
+}
+
+static bool fetch(void *plan, Item *item, Error *error) {
+    return flow_output_fetch(farneback_device(plan), (const float *)farneback_result(plan), item,
+                             error);
+}
+
+static const Tool TOOL = {
+    .command =
+        {
+            .name = "cv-farneback",
+            .operands = "FRAMES...",
+            .summary = "Dense optical flow from each frame to the next, by Farneback's polynomial "
+                       "expansion.",
+            .examples = "cv-farneback a.png b.png -o flow.flo\n"
+                        "cv-farneback frames/ -o flow/%05d.png\n"
+                        "cv-farneback --window 21 --gaussian a.png b.png | cv-viz - -o flow.png",
+            .options = OPTIONS,
+            .presets = PRESETS,
+            .params_size = sizeof(FarnebackParams),
+            .formats = FLOW_FORMATS,
+            .least_operands = 1,
+            .computes = true,
+        },
+    .grouping = GROUP_CONSECUTIVE,
+    .configure = configure,
+    .create = create,
+    .destroy = destroy,
+    .prepare = prepare,
+    .estimate = estimate,
+    .fetch = fetch,
+    .encode = flow_output_encode,
+};
+
+int main(int argc, char **argv) {
+    FarnebackParams params = FARNEBACK_CLASSIC;
+    return runner_main(&TOOL, &params, argc, argv);
+}

@@ -19,6 +19,11 @@ __device__ __forceinline__ bool keeps_row(const SgmMatchJob &job, int y) {
     return static_cast<unsigned>(job.top + y - job.keep_top) < static_cast<unsigned>(job.keep_rows);
 }
 
+__device__ __forceinline__ uint2 *left_pixels(const SgmMatchJob &job, int axis, int y) {
+    return reinterpret_cast<uint2 *>(job.gpu.pixels) +
+           pixel_index(0, axis * job.rows + y, job.width);
+}
+
 // COUNT words, moved in the widest accesses that their size allows.
 template <int COUNT>
 struct alignas(COUNT % 4 == 0   ? 16

@@ -2,7 +2,8 @@
 //
 // A warp follows two neighbouring lines, one in each half of its words. Its `steps` are counted
 // from the end where it starts, and fetched a segment at a time. Steps may lie outside the image:
-// their costs are arbitrary, and the first pixel inside starts the path afresh.
+// their costs are arbitrary, and the first pixel inside starts the path afresh. A reader is
+// told that the warp will `arrive` at each segment in turn, and may then `read` it.
 #pragma once
 
 #include "kernels/sgm/lanes.cuh"
@@ -28,15 +29,16 @@ struct Segment {
     unsigned costs[STEPS][N];
     unsigned penalty_behind[STEPS], penalty_ahead[STEPS]; // P2 towards the step before and after
 
-    // `pixels` are the two lines' entries of SgmGpuBuffers.pixels.
-    __device__ void set_step(int step, bool backward, const uint2 (&pixels)[2],
+    // `pixels` are the two lines' entries of SgmGpuBuffers.pixels, side by side in shared memory.
+    __device__ void set_step(int step, bool backward, const uint2 *pixels,
                              const unsigned *first_right, const unsigned *second_right) {
-        penalty_behind[step] = __byte_perm(pixels[0].y, pixels[1].y, backward ? 0x7632 : 0x5410);
-        penalty_ahead[step] = __byte_perm(pixels[0].y, pixels[1].y, backward ? 0x5410 : 0x7632);
+        const uint4 both = *reinterpret_cast<const uint4 *>(pixels);
+        penalty_behind[step] = __byte_perm(both.y, both.w, backward ? 0x7632 : 0x5410);
+        penalty_ahead[step] = __byte_perm(both.y, both.w, backward ? 0x5410 : 0x7632);
 #pragma unroll
         for (int j = 0; j < N; j++)
-            costs[step][j] = __popc(pixels[0].x ^ first_right[j]) +
-                             0x10000u * __popc(pixels[1].x ^ second_right[j]);
+            costs[step][j] =
+                __popc(both.x ^ first_right[j]) + 0x10000u * __popc(both.z ^ second_right[j]);
     }
 };
 
@@ -60,7 +62,9 @@ __device__ __forceinline__ void clip_steps(int start, int delta, int size, int &
     }
 }
 
-// Two rows. A step moves the right view's window by one word, so a segment shares its loads.
+// Two rows. A step moves the right view's window by one word, so a segment shares its loads, and
+// all but the window's leading edge is in the L1 cache. A segment ahead, one copy into shared
+// memory fetches the left pixels, and pulls that edge into the cache too.
 template <int N>
 class RowReader {
     static constexpr int STEPS = SEGMENT_STEPS<N>;
@@ -68,17 +72,37 @@ class RowReader {
     static constexpr int LOAD = STEPS % 4 == 0 && N % 4 == 0 ? 4 : STEPS % 2 == 0 ? 2 : 1;
     static constexpr int LOADS = (WINDOW + LOAD - 1) / LOAD;
 
+    struct alignas(16) Stage {
+        uint2 pixels[STEPS + 1][2]; // by column and line; the extra entries receive the edges
+    };
+
     const SgmMatchJob &job;
     const Route &route;
-    const unsigned *right[2];
-    const uint2 *pixels[2];
+    Stage *stages;            // two, in turn
+    const unsigned *right[2]; // the lane's window for a segment at x = 0
+    const uint2 *fetched_row; // what this lane copies from
+
+    __device__ int left_x(int index) const {
+        return route.backward ? route.x - index * STEPS - (STEPS - 1) : index * STEPS;
+    }
+
+    __device__ void prefetch(int index) const {
+        const int column = route.lane / 2, x = left_x(index);
+        const int edge = job.gpu.origin - x + (route.backward ? WARP_SIZE * N - 1 : 1 - STEPS);
+        if (column <= STEPS)
+            __pipeline_memcpy_async(
+                &stages[index % 2].pixels[column][route.lane % 2],
+                fetched_row + (column < STEPS ? min(x + column, job.width - 1) : edge / 2),
+                sizeof(uint2));
+        __pipeline_commit();
+    }
 
     template <bool BACKWARD>
-    __device__ void read_from(int left_x, Segment<N> &segment) const {
+    __device__ void read_as(int index, Segment<N> &segment) const {
         unsigned windows[2][LOADS * LOAD];
 #pragma unroll
         for (int line = 0; line < 2; line++) {
-            const auto *source = reinterpret_cast<const Words<LOAD> *>(right[line] - left_x);
+            const auto *source = reinterpret_cast<const Words<LOAD> *>(right[line] - left_x(index));
 #pragma unroll
             for (int i = 0; i < LOADS; i++) {
                 const Words<LOAD> words = source[i];
@@ -90,30 +114,42 @@ class RowReader {
 #pragma unroll
         for (int step = 0; step < STEPS; step++) {
             const int column = BACKWARD ? STEPS - 1 - step : step, shift = STEPS - 1 - column;
-            const int x = min(left_x + column, job.width - 1);
-            segment.set_step(step, BACKWARD, {pixels[0][x], pixels[1][x]}, windows[0] + shift,
+            segment.set_step(step, BACKWARD, stages[index % 2].pixels[column], windows[0] + shift,
                              windows[1] + shift);
         }
     }
 
 public:
-    __device__ RowReader(const SgmMatchJob &job, const Route &route) : job(job), route(route) {
+    static constexpr size_t SHARED_BYTES = 2 * TEAM_WARPS * 2 * sizeof(Stage);
+    static constexpr bool BRANCH_FREE = false;
+
+    __device__ RowReader(const SgmMatchJob &job, const Route &route)
+        : job(job), route(route), stages(dynamic_shared<Stage>() + 2 * (threadIdx.x / WARP_SIZE)) {
+        const auto row = [&](int line) { return min(route.y + line, job.rows - 1); };
+        const auto right_row = [&](int line) {
+            return job.gpu.right_census + pixel_index(0, row(line), job.gpu.right_stride);
+        };
 #pragma unroll
-        for (int line = 0; line < 2; line++) {
-            const int y = min(route.y + line, job.rows - 1);
-            right[line] =
-                job.gpu.right_census +
-                pixel_index(job.gpu.origin - (STEPS - 1) + route.lane * N, y, job.gpu.right_stride);
-            pixels[line] =
-                reinterpret_cast<const uint2 *>(job.gpu.pixels) + pixel_index(0, y, job.width);
-        }
+        for (int line = 0; line < 2; line++)
+            right[line] = right_row(line) + job.gpu.origin - (STEPS - 1) + route.lane * N;
+        fetched_row = route.lane / 2 < STEPS
+                          ? left_pixels(job, 0, row(route.lane % 2))
+                          : reinterpret_cast<const uint2 *>(right_row(route.lane % 2));
+        prefetch(0);
+    }
+
+    __device__ void arrive(int index) const {
+        __pipeline_wait_prior(0);
+        __syncwarp();
+        if (index + 1 < 2 * route.half_segments)
+            prefetch(index + 1);
     }
 
     __device__ void read(int index, Segment<N> &segment) const {
         if (route.backward)
-            read_from<true>(route.x - index * STEPS - (STEPS - 1), segment);
+            read_as<true>(index, segment);
         else
-            read_from<false>(index * STEPS, segment);
+            read_as<false>(index, segment);
     }
 };
 
@@ -159,8 +195,7 @@ class ColumnReader {
                         &stage.right[step][WARP_SIZE % N == 0 ? place(route.lane) + word / N
                                                               : place(route.lane + word)],
                         row + word, sizeof(unsigned));
-            const auto *pixels = reinterpret_cast<const uint2 *>(job.gpu.pixels) +
-                                 pixel_index(0, route.axis * job.rows + y, job.width);
+            const uint2 *pixels = left_pixels(job, route.axis, y);
             if (route.lane < BLOCK_LINES)
                 __pipeline_memcpy_async(&stage.pixels[step][route.lane],
                                         pixels + clamp_int(x + route.lane, 0, job.width - 1),
@@ -171,17 +206,21 @@ class ColumnReader {
 
 public:
     static constexpr size_t SHARED_BYTES = 2 * 2 * sizeof(Stage);
+    static constexpr bool BRANCH_FREE = true;
 
     __device__ ColumnReader(const SgmMatchJob &job, const Route &route)
         : job(job), route(route), stages(dynamic_shared<Stage>() + 2 * route.backward) {
         prefetch(0);
     }
 
-    __device__ void read(int index, Segment<N> &segment) const {
+    __device__ void arrive(int index) const {
         __pipeline_wait_prior(0);
         __syncthreads();
         if (index + 1 < 2 * route.half_segments)
             prefetch(index + 1);
+    }
+
+    __device__ void read(int index, Segment<N> &segment) const {
         const Stage &stage = stages[index % 2];
         const int first_word = BLOCK_LINES - 2 - 2 * route.team_warp;
 #pragma unroll
@@ -190,10 +229,8 @@ public:
 #pragma unroll
             for (int j = 0; j <= N; j++)
                 window[j] = stage.right[step][place(first_word + j) + route.lane];
-            const uint4 both = reinterpret_cast<const uint4 *>(stage.pixels[step])[route.team_warp];
-            segment.set_step(step, route.backward,
-                             {make_uint2(both.x, both.y), make_uint2(both.z, both.w)}, window + 1,
-                             window);
+            segment.set_step(step, route.backward, &stage.pixels[step][2 * route.team_warp],
+                             window + 1, window);
         }
     }
 };

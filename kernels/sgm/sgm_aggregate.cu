@@ -130,34 +130,57 @@ public:
     }
 };
 
-// Matches outside the right image, and levels past the last disparity. Most segments have neither.
 template <int N>
-__device__ void correct_costs(const SgmMatchJob &job, const Route &route, int first_step,
-                              Segment<N> &segment) {
-    constexpr int STEPS = SEGMENT_STEPS<N>;
-    const int first_x = route.x + first_step * route.dx, last_x = first_x + (STEPS - 1) * route.dx;
-    if (reaches_outside(job, min(first_x, last_x), max(first_x, last_x) + route.next_x)) {
+__device__ void neutralise_outside(const SgmMatchJob &job, const Route &route, int first_x,
+                                   Segment<N> &segment) {
 #pragma unroll
-        for (int step = 0; step < STEPS; step++) {
-#pragma unroll
-            for (int j = 0; j < N; j++) {
-                const int x = first_x + step * route.dx, level = route.lane * N + j;
-                const unsigned both = segment.costs[step][j];
-                segment.costs[step][j] =
-                    __byte_perm(cost_or_neutral(job, x, level, both),
-                                cost_or_neutral(job, x + route.next_x, level, both >> 16), 0x5410);
-            }
-        }
-    }
-    if (job.params.disparities < WARP_SIZE * N) {
+    for (int step = 0; step < SEGMENT_STEPS<N>; step++) {
 #pragma unroll
         for (int j = 0; j < N; j++) {
-#pragma unroll
-            for (int step = 0; step < STEPS; step++)
-                if (route.lane * N + j >= job.params.disparities)
-                    segment.costs[step][j] = PROHIBITIVE;
+            const int x = first_x + step * route.dx, level = route.lane * N + j;
+            const unsigned both = segment.costs[step][j];
+            segment.costs[step][j] =
+                low_halves(cost_or_neutral(job, x, level, both),
+                           cost_or_neutral(job, x + route.next_x, level, both >> 16));
         }
     }
+}
+
+template <int N>
+__device__ void prohibit_padding(const SgmMatchJob &job, const Route &route, Segment<N> &segment) {
+#pragma unroll
+    for (int j = 0; j < N; j++) {
+#pragma unroll
+        for (int step = 0; step < SEGMENT_STEPS<N>; step++)
+            if (route.lane * N + j >= job.params.disparities)
+                segment.costs[step][j] = PROHIBITIVE;
+    }
+}
+
+// Most segments need no correction. Giving them their own copy of `use` lets the compiler mix the
+// bit counts with the steps, which keep different units busy.
+template <int N, typename Reader, typename Use>
+__device__ __forceinline__ void with_segment(const SgmMatchJob &job, const Route &route,
+                                             const Reader &reader, int index, Use use) {
+    constexpr int STEPS = SEGMENT_STEPS<N>;
+    const int first_x = route.x + index * STEPS * route.dx,
+              last_x = first_x + (STEPS - 1) * route.dx;
+    const bool outside =
+        reaches_outside(job, min(first_x, last_x), max(first_x, last_x) + route.next_x);
+    const bool padded = job.params.disparities < WARP_SIZE * N;
+    Segment<N> segment;
+    reader.arrive(index);
+    if (Reader::BRANCH_FREE && STEPS > 2 && !outside && !padded) {
+        reader.read(index, segment);
+        use(segment);
+        return;
+    }
+    reader.read(index, segment);
+    if (outside)
+        neutralise_outside(job, route, first_x, segment);
+    if (padded)
+        prohibit_padding(job, route, segment);
+    use(segment);
 }
 
 template <int N, typename Cell, typename Reader>
@@ -166,44 +189,44 @@ __device__ void follow(const SgmMatchJob &job, const Route &route) {
     const Reader reader(job, route);
     LineCells<N, Cell> cells(job, route);
     const Recurrence<N> recurrence(job.params, route.lane);
-    Segment<N> segment;
-    unsigned path[N] = {}, rise[N];
+    unsigned path[N] = {};
 
     for (int index = 0; index < route.half_segments; index++) {
-        reader.read(index, segment);
-        correct_costs(job, route, index * STEPS, segment);
+        with_segment<N>(job, route, reader, index, [&](const Segment<N> &segment) {
 #pragma unroll
-        for (int step = 0; step < STEPS; step++) {
-            recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
-            if (step == 0)
-                cells.store(rise);
-        }
+            for (int step = 0; step < STEPS; step++) {
+                unsigned rise[N];
+                recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
+                if (step == 0)
+                    cells.store(rise);
+            }
+        });
         cells.advance(STEPS);
     }
     __syncthreads(); // the teams meet, and see each other's checkpoints
 
     for (int index = route.half_segments; index < 2 * route.half_segments; index++) {
         const auto checkpoint = cells.load(STEPS - 1);
-        reader.read(index, segment);
-        correct_costs(job, route, index * STEPS, segment);
-        unsigned opposite[N], opposite_rise[STEPS][N];
-        cells.unpack(checkpoint, opposite_rise[STEPS - 1]);
-#pragma unroll
-        for (int j = 0; j < N; j++)
-            opposite[j] = opposite_rise[STEPS - 1][j] + segment.costs[STEPS - 1][j];
-#pragma unroll
-        for (int step = STEPS - 2; step >= 0; step--)
-            recurrence.step(opposite, segment.costs[step], segment.penalty_ahead[step],
-                            opposite_rise[step]);
-#pragma unroll
-        for (int step = 0; step < STEPS; step++) {
-            recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
+        with_segment<N>(job, route, reader, index, [&](const Segment<N> &segment) {
+            unsigned opposite[N], opposite_rise[STEPS][N], rise[N];
+            cells.unpack(checkpoint, opposite_rise[STEPS - 1]);
 #pragma unroll
             for (int j = 0; j < N; j++)
-                rise[j] += opposite_rise[step][j];
-            cells.store(rise);
-            cells.advance(1);
-        }
+                opposite[j] = opposite_rise[STEPS - 1][j] + segment.costs[STEPS - 1][j];
+#pragma unroll
+            for (int step = STEPS - 2; step >= 0; step--)
+                recurrence.step(opposite, segment.costs[step], segment.penalty_ahead[step],
+                                opposite_rise[step]);
+#pragma unroll
+            for (int step = 0; step < STEPS; step++) {
+                recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
+#pragma unroll
+                for (int j = 0; j < N; j++)
+                    rise[j] += opposite_rise[step][j];
+                cells.store(rise);
+                cells.advance(1);
+            }
+        });
     }
 }
 
@@ -257,6 +280,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, N <= 12 ? 512 / BLOCK_THREADS :
 template <int N, typename Cell>
 struct Aggregate {
     static void run(Device *device, const SgmMatchJob &job) {
+        static_assert(RowReader<N>::SHARED_BYTES <= ColumnReader<N>::SHARED_BYTES);
         int blocks = 0;
         for (int axis = 0; axis < axis_count(&job.params); axis++)
             blocks += axis_blocks(job, axis);

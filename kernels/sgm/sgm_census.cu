@@ -38,12 +38,11 @@ __device__ void store_left(const SgmMatchJob &job, Centre centre, const uint16_t
         const int step = abs(grey_level(centre[dy * PADDED_WIDTH + dx]) - grey_level(*centre));
         return counts && on_paths(job, x + dx, y + dy) ? penalties[step] : 0;
     };
-    auto *pixels = reinterpret_cast<uint2 *>(job.gpu.pixels);
 #pragma unroll
     for (int axis = 0; axis < MAX_AXES; axis++) {
         const int dx = axis_dx(axis), dy = axis_dy(axis);
         if (axis < axis_count(&job.params))
-            pixels[pixel_index(x, axis * job.rows + y, job.width)] =
+            left_pixels(job, axis, y)[x] =
                 make_uint2(word, penalty(-dx, -dy) | penalty(dx, dy) << 16);
     }
 }

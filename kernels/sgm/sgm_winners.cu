@@ -113,7 +113,7 @@ public:
         : job(job), lane(static_cast<int>(threadIdx.x)),
           first_x(static_cast<int>(blockIdx.x) * WARP_SIZE), y(y), candidates_by_level(shared) {
         const int x = min(first_x + lane, job.width - 1);
-        left_census = job.gpu.pixels[2 * pixel_index(x, y, job.width)];
+        left_census = left_pixels(job, 0, y)[x].x;
         kept_pixels =
             __ballot_sync(ALL_LANES, first_x + lane < job.width &&
                                          (!job.views.mask ||

@@ -82,8 +82,9 @@ static SlopeSums sum_slopes(const LevelSample *centre, ptrdiff_t stride, int win
         at = below;
     }
     SlopeSums sums = {0, 0, 0};
-    for (int x = 0; x < window; x++)
-        sums = (SlopeSums){sums.xx + xx[x], sums.xy + xy[x], sums.yy + yy[x]};
+    for (int x = 0; x < FEATURES_MAX_WINDOW; x++) // a fixed count keeps the lanes in registers
+        if (x < window)
+            sums = (SlopeSums){sums.xx + xx[x], sums.xy + xy[x], sums.yy + yy[x]};
     return sums;
 }
 
@@ -132,13 +133,12 @@ static size_t band_count(const FeaturesJob *job, int level) {
 
 static void scan_bands(const void *context, size_t begin, size_t end, size_t worker) {
     const FeaturesJob *job = context;
-    const size_t scratch_stride = job->features.pyramid.levels[0].stride;
     for (size_t task = begin; task < end; task++) {
         int level = 0;
         size_t band = task;
         while (band >= band_count(job, level))
             band -= band_count(job, level++);
-        scan_band(job, level, (int)band, job->scratch + worker * SCRATCH_ROWS * scratch_stride);
+        scan_band(job, level, (int)band, scratch_row(job, worker, 0));
     }
 }
 

@@ -1,4 +1,4 @@
-// How both back ends rank corners: their keys, suppression, and each level's share of the count.
+// How both back ends rank corners: their keys, and each level's share of the count.
 #pragma once
 
 #include "kernels/features/features_stages.h"
@@ -33,37 +33,6 @@ PORTABLE int corner_x(CornerKey key) {
 
 PORTABLE int corner_y(CornerKey key) {
     return (uint16_t)(~key >> 16);
-}
-
-PORTABLE bool cell_suppresses(const CornerGrid *grid, int column, int row, CornerKey key,
-                              int radius) {
-    const size_t cell = pixel_index(column, row, grid->columns);
-    const CornerKey *others = grid->keys + cell * CELL_CAPACITY;
-    const int count = grid->counts[cell];
-    bool suppressed = false;
-    for (int i = 0; i < count; i++) {
-        const int dx = corner_x(others[i]) - corner_x(key);
-        const int dy = corner_y(others[i]) - corner_y(key);
-        suppressed |= (others[i] > key) & (dx * dx + dy * dy < radius * radius);
-    }
-    return suppressed;
-}
-
-// Whether no stronger corner is nearer than `radius`. Its own cell is the likeliest to hold one.
-PORTABLE bool corner_survives(const CornerGrid *grid, CornerKey key, int radius) {
-    const int x = corner_x(key), y = corner_y(key), reach = radius - 1;
-    const int own_column = x / CELL_SIDE, own_row = y / CELL_SIDE;
-    if (cell_suppresses(grid, own_column, own_row, key, radius))
-        return false;
-    const int left = max_int(x - reach, 0) / CELL_SIDE, top = max_int(y - reach, 0) / CELL_SIDE;
-    const int right = min_int((x + reach) / CELL_SIDE, grid->columns - 1);
-    const int bottom = min_int((y + reach) / CELL_SIDE, grid->rows - 1);
-    for (int row = top; row <= bottom; row++)
-        for (int column = left; column <= right; column++)
-            if ((column != own_column || row != own_row) &&
-                cell_suppresses(grid, column, row, key, radius))
-                return false;
-    return true;
 }
 
 PORTABLE uint32_t min_count(uint32_t a, uint32_t b) {

@@ -35,7 +35,11 @@ typedef struct {
     Frame frame;
 } FeaturesJob;
 
-enum { SCRATCH_ROWS = 4 };
+enum { SCRATCH_ROWS = 5 };
+
+static inline LevelSample *scratch_row(const FeaturesJob *job, size_t worker, int row) {
+    return job->scratch + (worker * SCRATCH_ROWS + row) * job->features.pyramid.levels[0].stride;
+}
 
 // Fills the pyramid from the frame, each level from the one before.
 DECLARE_STAGE(features_levels, FeaturesJob)

@@ -1,4 +1,4 @@
-#include "kernels/features/features_ranking.h"
+#include "kernels/features/features_suppress.h"
 
 enum { ROWS_PER_TASK = 2, BATCH_CAPACITY = 8 * CELL_CAPACITY };
 
@@ -13,6 +13,8 @@ static void suppress_row(const FeaturesJob *job, int level, int row) {
     uint32_t count = 0;
     for (int column = 0; column < grid.columns; column++) {
         const size_t cell = pixel_index(column, row, grid.columns);
+        if (row + 2 < grid.rows) // cells lie too far apart for the CPU to foresee
+            __builtin_prefetch(grid.keys + (cell + 2 * grid.columns) * CELL_CAPACITY);
         for (int i = 0; i < grid.counts[cell]; i++) {
             batch[count] = grid.keys[cell * CELL_CAPACITY + i];
             count += corner_survives(&grid, batch[count], job->params.radius);

@@ -5,6 +5,7 @@
 
 PORTABLE LevelSample sample_from_deep(float grey) {
     const float low_cut = grey > 0 ? grey : 0;
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and this vectorises
     return (LevelSample)((low_cut < 255 ? low_cut : 255) * LEVEL_GREY_STEP + 0.5f);
 }
 

@@ -54,6 +54,7 @@ PORTABLE uint32_t share_count(const FeaturesJob *job, uint32_t *shares) {
         weight_left += level_weight(&pyramid->levels[level]);
     for (int level = pyramid->count - 1; level >= 0; level--) {
         const uint64_t weight = level_weight(&pyramid->levels[level]);
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): it includes this level, which has pixels
         const uint32_t fair = (uint32_t)(unshared * weight / weight_left);
         shares[level] = min_count(fair, job->list_lengths[level]);
         unshared -= shares[level];

@@ -38,7 +38,7 @@ void CPU_STAGE(features_select)(Device *device, const FeaturesJob *job) {
     const int levels = job->features.pyramid.count;
     thread_pool_run(device->pool, levels, 1, sort_lists, job);
 
-    uint32_t shares[FEATURES_MAX_LEVELS], taken[FEATURES_MAX_LEVELS] = {0};
+    uint32_t shares[FEATURES_MAX_LEVELS] = {0}, taken[FEATURES_MAX_LEVELS] = {0};
     const uint32_t count = share_count(job, shares);
     for (uint32_t i = 0; i < count; i++) {
         int best_level = 0;

@@ -5,7 +5,7 @@
 
 #define SETTING(member) .offset = offsetof(StereoSettings, member)
 
-static const char *const CENSUSES[] = {"5x5", "7x5", "symmetric-9x7", NULL};
+static const char *const CENSUSES[] = {"5x5-gradient", "5x5", "symmetric-9x7", NULL};
 static const char *const PATHS[] = {"4", "8", NULL};
 static const char *const SUBPIXELS[] = {"none", "parabola", "equiangular", NULL};
 static const Format FORMATS[] = {FORMAT_PFM, FORMAT_PNG, FORMAT_NPY, FORMAT_UNKNOWN};
@@ -47,6 +47,8 @@ static const Option OPTIONS[] = {
      .most = IMAGE_MAX_PIXELS, .help = "smaller regions become unknown"},
     {"speckle-step", 0, OPTION_FLOAT, SETTING(params.speckle_step), .value = "PIXELS",
      .most = SGM_MAX_DISPARITIES, .help = "the largest step within a region"},
+    {"edge-median", 0, OPTION_SWITCH, SETTING(params.edge_median),
+     .help = "replace outliers by the median of the neighbours that look like them"},
     {0},
 };
 

@@ -32,25 +32,16 @@ static void load_tile(const SgmMatchJob *job, const void *view, Tile *tile) {
 
 PORTABLE void describe_row_as(SgmCensus census, const Tile *tile, int row,
                               uint32_t *restrict words) {
-    const int mirror = census == SGM_CENSUS_SYMMETRIC_9X7 ? -1 : 0;
-    const float(*centre)[PADDED_WIDTH] = tile->samples + row + CENSUS_MAX_REACH_Y;
-    for (int x = CENSUS_MAX_REACH_X; x < CENSUS_MAX_REACH_X + TILE_WIDTH; x++) {
-        uint32_t word = 0;
-#pragma GCC unroll 7
-        for (int dy = -CENSUS_MAX_REACH_Y; dy <= CENSUS_MAX_REACH_Y; dy++)
-#pragma GCC unroll 9
-            for (int dx = -CENSUS_MAX_REACH_X; dx <= CENSUS_MAX_REACH_X; dx++)
-                if (census_uses(census, dx, dy))
-                    word = 2 * word + (centre[dy][x + dx] > centre[mirror * dy][x + mirror * dx]);
-        words[x - CENSUS_MAX_REACH_X] = word;
-    }
+    const float *centres = &tile->samples[row + CENSUS_MAX_REACH_Y][CENSUS_MAX_REACH_X];
+    for (int x = 0; x < TILE_WIDTH; x++)
+        words[x] = census_word(census, centres + x, PADDED_WIDTH);
 }
 
 static void describe_row(SgmCensus census, const Tile *tile, int row, uint32_t *restrict words) {
     if (census == SGM_CENSUS_5X5)
         describe_row_as(SGM_CENSUS_5X5, tile, row, words);
-    else if (census == SGM_CENSUS_7X5)
-        describe_row_as(SGM_CENSUS_7X5, tile, row, words);
+    else if (census == SGM_CENSUS_5X5_GRADIENT)
+        describe_row_as(SGM_CENSUS_5X5_GRADIENT, tile, row, words);
     else
         describe_row_as(SGM_CENSUS_SYMMETRIC_9X7, tile, row, words);
 }

@@ -7,17 +7,18 @@
 
 const SgmParams SGM_DEFAULT = {
     .disparities = 128,
-    .census = SGM_CENSUS_5X5,
+    .census = SGM_CENSUS_5X5_GRADIENT,
     .paths = SGM_PATHS_4,
-    .p1 = 10,
-    .p2 = 120,
-    .edge_gain = 0.15f,
+    .p1 = 16,
+    .p2 = 125,
+    .edge_gain = 0.2f,
     .uniqueness = 0.95f,
     .subpixel = SGM_SUBPIXEL_EQUIANGULAR,
     .median = true,
     .lr_tolerance = 1,
     .speckle_size = 100,
     .speckle_step = 1,
+    .edge_median = true,
 };
 
 const SgmParams SGM_CLASSIC = {
@@ -196,16 +197,22 @@ void sgm_run(Sgm *sgm, const SgmViews *views) {
             sgm_bands(device, match);
         }
     }
-    sgm->filter.mask = views->mask;
-    sgm_cross_check(device, &sgm->filter);
+    SgmFilterJob filter = sgm->filter;
+    filter.views = *views;
+    sgm_cross_check(device, &filter);
     if (sgm->params.speckle_size > 1)
-        sgm_despeckle(device, &sgm->filter);
+        sgm_despeckle(device, &filter);
+    if (sgm->params.edge_median) {
+        sgm_edge_median(device, &filter);
+        filter.disparity = sgm->filter.spare;
+        filter.spare = sgm->filter.disparity;
+    }
     if (sgm->params.fill)
-        sgm_fill(device, &sgm->filter);
+        sgm_fill(device, &filter);
 }
 
 const float *sgm_disparity(const Sgm *sgm) {
-    return sgm->filter.disparity;
+    return sgm->params.edge_median ? sgm->filter.spare : sgm->filter.disparity;
 }
 
 const float *sgm_confidence(const Sgm *sgm) {

@@ -14,8 +14,8 @@ enum {
 };
 
 typedef enum {
-    SGM_CENSUS_5X5,
-    SGM_CENSUS_7X5,           // less its corners, to fit 32 bits
+    SGM_CENSUS_5X5_GRADIENT,  // with 8 more bits for the slope along the row
+    SGM_CENSUS_5X5,           // the same under any rising change of brightness
     SGM_CENSUS_SYMMETRIC_9X7, // opposite pixels against each other: calmer, but blurs outlines
 } SgmCensus;
 
@@ -35,6 +35,7 @@ typedef struct {
     int lr_tolerance;   // pixels by which the two views may disagree; negative skips the check
     int speckle_size;   // smaller regions become unknown
     float speckle_step; // the largest difference between neighbours of one region
+    bool edge_median;   // outlines move to the picture's edges; can erase very thin objects
     bool fill;          // holes take the farther of their row's neighbours
 } SgmParams;
 
@@ -67,7 +68,8 @@ void sgm_destroy(Sgm *sgm);
 // Queues the work.
 void sgm_run(Sgm *sgm, const SgmViews *views);
 
-// Packed maps in device memory. Unknown disparity is +inf; confidence is 0 there and where filled.
+// Packed maps in device memory. Unknown disparity is +inf; confidence is 0 there, and where a
+// pixel took its value from others.
 const float *sgm_disparity(const Sgm *sgm);
 const float *sgm_confidence(const Sgm *sgm);
 

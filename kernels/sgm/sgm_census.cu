@@ -10,22 +10,6 @@ constexpr int PADDED_HEIGHT = TILE_HEIGHT + 2 * CENSUS_MAX_REACH_Y;
 
 using Centre = const float *; // a pixel in the tile
 
-template <SgmCensus CENSUS>
-__device__ unsigned describe(Centre centre) {
-    unsigned word = 0;
-#pragma unroll
-    for (int dy = -CENSUS_MAX_REACH_Y; dy <= CENSUS_MAX_REACH_Y; dy++) {
-#pragma unroll
-        for (int dx = -CENSUS_MAX_REACH_X; dx <= CENSUS_MAX_REACH_X; dx++) {
-            const int offset = dy * PADDED_WIDTH + dx;
-            if (census_uses(CENSUS, dx, dy))
-                word = 2 * word +
-                       (centre[offset] > centre[CENSUS == SGM_CENSUS_SYMMETRIC_9X7 ? -offset : 0]);
-        }
-    }
-    return word;
-}
-
 __device__ bool on_paths(const SgmMatchJob &job, int x, int y) {
     return x >= 0 && x < job.width && y >= 0 && y < job.rows &&
            (!job.views.mask || job.views.mask[pixel_index(x, job.top + y, job.width)]);
@@ -76,7 +60,7 @@ __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
         return;
     const Centre centre =
         tile + (threadIdx.y + CENSUS_MAX_REACH_Y) * PADDED_WIDTH + threadIdx.x + CENSUS_MAX_REACH_X;
-    const unsigned word = describe<CENSUS>(centre);
+    const unsigned word = census_word(CENSUS, centre, PADDED_WIDTH);
     if (right && mirror - x < job.gpu.right_stride)
         job.gpu.right_census[pixel_index(mirror - x, y, job.gpu.right_stride)] = word;
     if (right || x >= job.width)
@@ -93,8 +77,8 @@ void sgm_census_cuda(Device *device, const SgmMatchJob *job) {
     shape.grid.z = 2;
     const SgmCensus census = job->params.census;
     launch(device,
-           census == SGM_CENSUS_5X5   ? census_kernel<SGM_CENSUS_5X5>
-           : census == SGM_CENSUS_7X5 ? census_kernel<SGM_CENSUS_7X5>
-                                      : census_kernel<SGM_CENSUS_SYMMETRIC_9X7>,
+           census == SGM_CENSUS_5X5            ? census_kernel<SGM_CENSUS_5X5>
+           : census == SGM_CENSUS_5X5_GRADIENT ? census_kernel<SGM_CENSUS_5X5_GRADIENT>
+                                               : census_kernel<SGM_CENSUS_SYMMETRIC_9X7>,
            shape, *job);
 }

@@ -6,6 +6,14 @@
 
 #define SGM_UNKNOWN INFINITY
 
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 9")
+#endif
+
 // A candidate is `summed cost << LEVEL_BITS | level`, so the least is the winner, ties going to
 // the lower level. From SGM_NO_CANDIDATE up, it stands for none.
 enum {
@@ -14,27 +22,47 @@ enum {
     SGM_NO_CANDIDATE = 1 << 30
 };
 
-enum { CENSUS_MAX_REACH_X = 4, CENSUS_MAX_REACH_Y = 3, CENSUS_MAX_BITS = 31 };
-
-// Whether the neighbour at (dx, dy) gives a bit: it is compared with the centre or, in the
-// symmetric census, with the pixel opposite.
-PORTABLE bool census_uses(SgmCensus census, int dx, int dy) {
-    if (census == SGM_CENSUS_SYMMETRIC_9X7)
-        return dy < 0 || (dy == 0 && dx < 0);
-    const int across = dx < 0 ? -dx : dx, down = dy < 0 ? -dy : dy;
-    if (down > 2 || across + down == 0)
-        return false;
-    return across <= 2 || (census == SGM_CENSUS_7X5 && across == 3 && down < 2);
-}
+enum { CENSUS_MAX_REACH_X = 4, CENSUS_MAX_REACH_Y = 3, CENSUS_MAX_BITS = 32 };
 
 PORTABLE int census_bits(SgmCensus census) {
-    return census == SGM_CENSUS_5X5 ? 24 : census == SGM_CENSUS_7X5 ? 30 : CENSUS_MAX_BITS;
+    return census == SGM_CENSUS_5X5             ? 24
+           : census == SGM_CENSUS_SYMMETRIC_9X7 ? 31
+                                                : CENSUS_MAX_BITS;
+}
+
+// A thermometer code: the Hamming distance of two grows with the difference of their slopes.
+PORTABLE uint32_t gradient_bits(const float *centre, int stride) {
+    const float sobel = (centre[1 - stride] - centre[-1 - stride]) + 2 * (centre[1] - centre[-1]) +
+                        (centre[1 + stride] - centre[-1 + stride]);
+    const float thresholds[] = {-48, -20, -8, -2.5f, 2.5f, 8, 20, 48};
+    uint32_t bits = 0;
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        bits = 2 * bits + (sobel > thresholds[i]);
+    return bits;
+}
+
+// A bit for each neighbour that is brighter than the centre or, in the symmetric census, than
+// the pixel opposite. `census` should be a constant.
+PORTABLE uint32_t census_word(SgmCensus census, const float *centre, int stride) {
+    const bool symmetric = census == SGM_CENSUS_SYMMETRIC_9X7;
+    uint32_t word = census == SGM_CENSUS_5X5_GRADIENT ? gradient_bits(centre, stride) : 0;
+    UNROLLED
+    for (int dy = -CENSUS_MAX_REACH_Y; dy <= CENSUS_MAX_REACH_Y; dy++) {
+        UNROLLED
+        for (int dx = -CENSUS_MAX_REACH_X; dx <= CENSUS_MAX_REACH_X; dx++) {
+            const int offset = dy * stride + dx;
+            if (symmetric ? offset < 0 : offset != 0 && dx * dx <= 4 && dy * dy <= 4)
+                word = 2 * word + (centre[offset] > centre[symmetric ? -offset : 0]);
+        }
+    }
+    return word;
 }
 
 // The cost of a match outside the right image: worse than a good match and better than chance,
 // so the paths carry the neighbours' disparity into the border.
 PORTABLE int neutral_cost(SgmCensus census) {
-    return census_bits(census) / 3;
+    return census == SGM_CENSUS_5X5 ? 8 : census == SGM_CENSUS_5X5_GRADIENT ? 9 : 10;
 }
 
 PORTABLE int axis_count(const SgmParams *params) {

@@ -64,8 +64,8 @@ DECLARE_CPU_STAGE(sgm_bands, SgmMatchJob)
 typedef struct {
     SgmParams params;
     int width, height;
-    const uint8_t *mask; // optional
-    float *confidence;   // optional
+    SgmViews views;
+    float *confidence; // optional
     float *disparity;
     float *spare;            // a second map
     uint32_t *right_winners; // after sgm_cross_check, room for other words
@@ -94,7 +94,7 @@ PORTABLE int nearest_filled_row(const SgmFilterJob *job, int y) {
 
 PORTABLE void copy_filled_pixel(const SgmFilterJob *job, int x, int y, int source_row) {
     const size_t index = pixel_index(x, y, job->width);
-    if (job->mask && !job->mask[index])
+    if (job->views.mask && !job->views.mask[index])
         return;
     job->disparity[index] = source_row >= 0 ? job->spare[pixel_index(x, source_row, job->width)]
                                             : (float)job->params.min_disparity;
@@ -102,6 +102,8 @@ PORTABLE void copy_filled_pixel(const SgmFilterJob *job, int x, int y, int sourc
 
 // Median and left-right check, from `spare` into `disparity`.
 DECLARE_STAGE(sgm_cross_check, SgmFilterJob)
+// From `disparity` into `spare`.
+DECLARE_STAGE(sgm_edge_median, SgmFilterJob)
 // These two work in place.
 DECLARE_STAGE(sgm_despeckle, SgmFilterJob)
 DECLARE_STAGE(sgm_fill, SgmFilterJob)

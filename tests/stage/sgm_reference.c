@@ -3,6 +3,7 @@
 #include "tests/support/stage_test.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const SgmParams *params;
@@ -26,12 +27,18 @@ static uint64_t census(SgmCensus kind, const Frame *frame, int x, int y) {
                                 clamped_sample(frame, x - i % 9 + 4, y - i / 9 + 3));
         return word;
     }
-    const int reach = kind == SGM_CENSUS_5X5 ? 2 : 3;
     for (int dy = -2; dy <= 2; dy++)
-        for (int dx = -reach; dx <= reach; dx++)
-            if (abs(dx) + abs(dy) < 5)
-                word =
-                    word << 1 | (clamped_sample(frame, x + dx, y + dy) > frame_sample(frame, x, y));
+        for (int dx = -2; dx <= 2; dx++)
+            word = word << 1 | (clamped_sample(frame, x + dx, y + dy) > frame_sample(frame, x, y));
+    if (kind == SGM_CENSUS_5X5)
+        return word;
+    static const float sizes[] = {2.5f, 8, 20, 48};
+    float sobel = 0;
+    for (int dy = -1; dy <= 1; dy++)
+        sobel += (float)(2 - abs(dy)) *
+                 (clamped_sample(frame, x + 1, y + dy) - clamped_sample(frame, x - 1, y + dy));
+    for (int i = 0; i < 4; i++)
+        word = word << 2 | (sobel > sizes[i]) << 1 | (sobel > -sizes[i]);
     return word;
 }
 
@@ -46,6 +53,7 @@ static bool counts(const Volumes *v, int x, int y) {
 
 static void find_costs(const Volumes *v, const Frame *right) {
     const SgmCensus kind = v->params->census;
+    const int neutral = kind == SGM_CENSUS_5X5 ? 8 : kind == SGM_CENSUS_5X5_GRADIENT ? 9 : 10;
     uint64_t *right_row = test_host_array((size_t)v->width, sizeof *right_row);
     for (int y = 0; y < v->height; y++) {
         for (int x = 0; x < v->width; x++)
@@ -56,8 +64,7 @@ static void find_costs(const Volumes *v, const Frame *right) {
                 const int right_x = x - v->params->min_disparity - d;
                 v->costs[cell(v, x, y) + d] = right_x >= 0 && right_x < v->width
                                                   ? __builtin_popcountll(word ^ right_row[right_x])
-                                              : kind == SGM_CENSUS_5X5 ? 8
-                                                                       : 10;
+                                                  : neutral;
             }
         }
     }
@@ -184,6 +191,41 @@ void reference_despeckle(const SgmParams *params, int width, int height, Referen
     }
 }
 
+static float weighted_median(const Frame *left, const float *disparity, int x, int y) {
+    float taps[25][2], total = 0;
+    size_t count = 0;
+    for (int j = max_int(y % 2, y - 4); j <= min_int(left->height - 1, y + 4); j += 2) {
+        for (int i = max_int(x % 2, x - 4); i <= min_int(left->width - 1, x + 4); i += 2) {
+            const float step = fabsf(floorf(frame_sample(left, i, j) + 0.5f) -
+                                     floorf(frame_sample(left, x, y) + 0.5f));
+            taps[count][0] = disparity[pixel_index(i, j, left->width)];
+            taps[count][1] = isinf(taps[count][0]) ? 0 : fmaxf(0, 20 - step);
+            total += taps[count++][1];
+        }
+    }
+    qsort(taps, count, sizeof *taps, compare_floats);
+    float passed = 0;
+    for (size_t i = 0; i < count; i++) {
+        passed += taps[i][1];
+        if (2 * passed >= total)
+            return taps[i][0];
+    }
+    return INFINITY;
+}
+
+static void apply_edge_median(const Frame *left, ReferenceMaps maps) {
+    const size_t pixels = pixel_index(0, left->height, left->width);
+    float *before =
+        memcpy(test_host_array(pixels, sizeof(float)), maps.disparity, pixels * sizeof(float));
+    for (int i = 0; i < (int)pixels; i++) {
+        const float median = weighted_median(left, before, i % left->width, i / left->width);
+        if (!isinf(before[i]) && (median < before[i] - 1 || median > before[i] + 1)) {
+            maps.disparity[i] = median;
+            maps.confidence[i] = 0;
+        }
+    }
+}
+
 static float first_known(const float *row, int x, int direction, int width) {
     while (x >= 0 && x < width && isinf(row[x]))
         x += direction;
@@ -245,6 +287,8 @@ ReferenceMaps reference_sgm(const SgmParams *params, const Frame *left, const Fr
     free(v.sums);
     if (params->speckle_size > 1)
         reference_despeckle(params, width, height, maps);
+    if (params->edge_median)
+        apply_edge_median(left, maps);
     if (params->fill)
         reference_fill(params, width, height, mask, maps.disparity);
     return maps;

@@ -71,6 +71,7 @@ static SgmParams random_params(int disparities, bool wide) {
     params.median = random_int(0, 1);
     params.lr_tolerance = random_int(-1, 1);
     params.speckle_size = 6 * random_int(0, 1);
+    params.edge_median = random_int(0, 1);
     params.fill = random_int(0, 3) == 0;
     return params;
 }

@@ -157,8 +157,7 @@ static void make_span(EquationRow *restrict row, int offset, const Span *span,
     }
 }
 
-void CPU_STAGE(farneback_equation_row)(EquationRow *row, const UpdateJob *job, int left, int count,
-                                       int y) {
+void make_equation_row(EquationRow *row, const UpdateJob *job, int left, int count, int y) {
     const int first = max_int(left, 0), end = min_int(left + count, job->width);
     Span span;
     span.y = y;

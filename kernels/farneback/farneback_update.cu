@@ -108,12 +108,10 @@ __device__ __forceinline__ void fill_region(float *planes, const UpdateJob &job,
     const auto row_of = [&](int i) {
         return clamp_int(top + threadIdx.y + i * R::THREAD_ROWS, 0, job.height - 1);
     };
-    // All flows first: the second frame's fits cannot be fetched without them.
     FlowVector flows[PER_THREAD];
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++)
         flows[i] = job.flow[pixel_index(x, row_of(i), job.width)];
-    __syncwarp(); // or the compiler puts each load off until it is needed
     float *cell = planes + threadIdx.y * R::STRIDE + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++) {

@@ -23,6 +23,17 @@ typedef struct {
     int strips, tile_columns, tile_rows;
 } Tiling;
 
+// The last `count` rows summed across, from the oldest at `first` on.
+typedef struct {
+    SumRow *rows;
+    int count, first;
+} Ring;
+
+static inline const SumRow *ring_row(Ring ring, int place) {
+    const int index = ring.first + place;
+    return &ring.rows[index < ring.count ? index : index - ring.count];
+}
+
 static inline Lanes load(const float *from) {
     return *(const Lanes *)from;
 }
@@ -31,36 +42,65 @@ static inline void store(float *to, Lanes value) {
     *(Lanes *)to = value;
 }
 
-static inline void sum_across(SumRow *sums, const EquationRow *row, const Window *window, bool box,
-                              int count) {
-    const int taps = 2 * window->radius + 1;
+static inline void add_terms(Lanes *sum, const EquationRow *row, int x, float weight) {
+    for (int term = 0; term < EQUATION_TERMS; term++)
+        sum[term] += weight * load(row->terms[term] + x);
+}
+
+static inline void store_terms(SumRow *sums, int x, const Lanes *sum) {
+    for (int term = 0; term < EQUATION_TERMS; term++)
+        store(sums->terms[term] + x, sum[term]);
+}
+
+// Sums of three neighbours are made once, and each serves several windows.
+static void box_across(SumRow *sums, const EquationRow *row, int radius, int count) {
+    const int taps = 2 * radius + 1, triple_count = round_up(count, LANES) + taps - 3;
+    EquationRow triples;
+    for (int x = 0; x < triple_count; x += LANES) {
+        for (int term = 0; term < EQUATION_TERMS; term++) {
+            const float *at = row->terms[term] + x;
+            store(triples.terms[term] + x, load(at) + load(at + 1) + load(at + 2));
+        }
+    }
     for (int x = 0; x < count; x += LANES) {
         Lanes sum[EQUATION_TERMS] = {0};
-        for (int tap = 0; tap < taps; tap++) {
-            const float weight = box ? 1 : window_weight(window, tap);
-            for (int term = 0; term < EQUATION_TERMS; term++)
-                sum[term] += weight * load(row->terms[term] + x + tap);
-        }
-        for (int term = 0; term < EQUATION_TERMS; term++)
-            store(sums->terms[term] + x, sum[term]);
+        int tap = 0;
+        for (; tap + 3 <= taps; tap += 3)
+            add_terms(sum, &triples, x + tap, 1);
+        for (; tap < taps; tap++)
+            add_terms(sum, row, x + tap, 1);
+        store_terms(sums, x, sum);
+    }
+}
+
+static void weigh_across(SumRow *sums, const EquationRow *row, const Window *window, int count) {
+    for (int x = 0; x < count; x += LANES) {
+        Lanes sum[EQUATION_TERMS] = {0};
+        for (int tap = 0; tap <= 2 * window->radius; tap++)
+            add_terms(sum, row, x + tap, window_weight(window, tap));
+        store_terms(sums, x, sum);
     }
 }
 
 // The four windows share all rows but three at either end.
-static void box_down(SumRow *sums, const SumRow *const *rows, int radius, int count) {
+static void box_down(SumRow *sums, Ring ring, int radius, int count) {
     _Static_assert(UPDATE_RUN_ROWS == 4, "written out for four rows");
-    const SumRow *const *tail = rows + 2 * radius + 1;
+    const SumRow *head[3], *tail[3];
+    for (int i = 0; i < 3; i++) {
+        head[i] = ring_row(ring, i);
+        tail[i] = ring_row(ring, 2 * radius + 1 + i);
+    }
     for (int x = 0; x < count; x += LANES) {
         Lanes shared[EQUATION_TERMS] = {0};
         for (int tap = 3; tap <= 2 * radius; tap++)
             for (int term = 0; term < EQUATION_TERMS; term++)
-                shared[term] += load(rows[tap]->terms[term] + x);
+                shared[term] += load(ring_row(ring, tap)->terms[term] + x);
         for (int term = 0; term < EQUATION_TERMS; term++) {
-            const Lanes second = load(rows[1]->terms[term] + x);
+            const Lanes second = load(head[1]->terms[term] + x);
             const Lanes next = load(tail[1]->terms[term] + x);
-            const Lanes upper = shared[term] + load(rows[2]->terms[term] + x);
+            const Lanes upper = shared[term] + load(head[2]->terms[term] + x);
             const Lanes first_tail = load(tail[0]->terms[term] + x);
-            store(sums[0].terms[term] + x, upper + second + load(rows[0]->terms[term] + x));
+            store(sums[0].terms[term] + x, upper + second + load(head[0]->terms[term] + x));
             store(sums[1].terms[term] + x, upper + second + first_tail);
             store(sums[2].terms[term] + x, upper + (first_tail + next));
             store(sums[3].terms[term] + x,
@@ -69,15 +109,15 @@ static void box_down(SumRow *sums, const SumRow *const *rows, int radius, int co
     }
 }
 
-static void weigh_down(SumRow *sums, const SumRow *const *rows, const Window *window, int count) {
+static void weigh_down(SumRow *sums, Ring ring, const Window *window, int count) {
     for (int x = 0; x < count; x += LANES) {
         for (int i = 0; i < UPDATE_RUN_ROWS; i++) {
             Lanes sum[EQUATION_TERMS] = {0};
             for (int tap = 0; tap <= 2 * window->radius; tap++)
                 for (int term = 0; term < EQUATION_TERMS; term++)
-                    sum[term] += window_weight(window, tap) * load(rows[i + tap]->terms[term] + x);
-            for (int term = 0; term < EQUATION_TERMS; term++)
-                store(sums[i].terms[term] + x, sum[term]);
+                    sum[term] +=
+                        window_weight(window, tap) * load(ring_row(ring, i + tap)->terms[term] + x);
+            store_terms(&sums[i], x, sum);
         }
     }
 }
@@ -97,25 +137,23 @@ static void update_tile(const UpdateJob *job, SumRow *ring, int left, int count,
                         int bottom) {
     const Window *window = &job->window;
     const int radius = window->radius, ring_rows = 2 * radius + UPDATE_RUN_ROWS;
-    EquationRow equations;
+    const int equation_count = round_up(count, LANES) + 2 * radius;
+    // Zeroed, since whole vectors run past what is used.
+    EquationRow equations = {0};
     SumRow sums[UPDATE_RUN_ROWS];
-    const SumRow *rows[2 * WINDOW_MAX_RADIUS + UPDATE_RUN_ROWS];
     int rows_made = 0, equations_y = -1;
     for (int y = top; y < bottom; y += UPDATE_RUN_ROWS) {
         for (; rows_made < y - top + ring_rows; rows_made++) {
             const int source_y = clamp_int(top - radius + rows_made, 0, job->height - 1);
             if (source_y != equations_y)
-                CPU_STAGE(farneback_equation_row)
-            (&equations, job, left - radius, round_up(count, LANES) + 2 * radius, source_y);
+                make_equation_row(&equations, job, left - radius, equation_count, source_y);
             equations_y = source_y;
-            // Two calls, so that each is compiled for its constant.
             if (window->box)
-                sum_across(&ring[rows_made % ring_rows], &equations, window, true, count);
+                box_across(&ring[rows_made % ring_rows], &equations, radius, count);
             else
-                sum_across(&ring[rows_made % ring_rows], &equations, window, false, count);
+                weigh_across(&ring[rows_made % ring_rows], &equations, window, count);
         }
-        for (int i = 0; i < ring_rows; i++)
-            rows[i] = &ring[(y - top + i) % ring_rows];
+        const Ring rows = {ring, ring_rows, (y - top) % ring_rows};
         if (window->box)
             box_down(sums, rows, radius, count);
         else

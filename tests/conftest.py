@@ -5,7 +5,7 @@ import pytest
 from support import builds
 
 
-def real_gpu():
+def gpu_or_skip():
     if reason := builds.why_no_gpu():
         pytest.skip(reason)
     return builds.CUDA
@@ -26,10 +26,16 @@ def checked():
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     """The release build on each real device: for whole pictures."""
-    return builds.CPU if request.param == "cpu" else real_gpu()
+    return builds.CPU if request.param == "cpu" else gpu_or_skip()
 
 
 @pytest.fixture(params=["shim", pytest.param("cuda", marks=pytest.mark.gpu)])
 def gpu(request):
     """The CUDA kernels, on the sanitized shim and on a GPU: for small pictures."""
-    return builds.SHIM if request.param == "shim" else real_gpu()
+    return builds.SHIM if request.param == "shim" else gpu_or_skip()
+
+
+@pytest.fixture
+def real_gpu():
+    """For tests marked `gpu` that are too large for the shim."""
+    return gpu_or_skip()

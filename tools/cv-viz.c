@@ -235,17 +235,15 @@ static int draw(Viz *viz, Pipeline *pipeline) {
 }
 
 int main(int argc, char **argv) {
-    static char *standard_input[] = {"-"};
     Viz viz = {.settings = {.most = "auto", .least = "auto", .tail = 20, .fps = 25}};
     Invocation invocation;
     Error error;
     int status = EXIT_FAILURE;
     if (!options_parse(&COMMAND, argc, argv, &viz.settings, &invocation, &status))
         return status;
-    const bool has_operands = invocation.operand_count > 0;
     Pipeline pipeline = {
-        .operands = has_operands ? invocation.operands : standard_input,
-        .operand_count = has_operands ? invocation.operand_count : 1,
+        .operands = invocation.operands,
+        .operand_count = invocation.operand_count,
         .grouping = GROUP_SINGLE,
         .content = CONTENT_FIELD,
         .threads = (size_t)invocation.threads,

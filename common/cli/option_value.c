@@ -102,7 +102,8 @@ Phrase option_value_text(const Option *option, const void *settings) {
         const double number = option->type == OPTION_INT     ? (double)*(const int *)value
                               : option->type == OPTION_FLOAT ? (double)*(const float *)value
                                                              : (double)*(const size_t *)value;
-        const bool unset = number == 0 && (option->type == OPTION_BYTES || option->least > 0);
+        const bool unset =
+            isnan(number) || (number == 0 && (option->type == OPTION_BYTES || option->least > 0));
         if (number == 0 && option->zero_word)
             phrase_list(&phrase, option->zero_word);
         else if (!unset)

@@ -220,6 +220,11 @@ bool options_parse(const Command *command, int argc, char **argv, void *settings
     }
 
     *invocation = shared.invocation;
+    if (invocation->operand_count == 0) {
+        static char *standard_input[] = {"-"};
+        invocation->operands = standard_input;
+        invocation->operand_count = 1;
+    }
     if (invocation->threads == 0)
         invocation->threads = (int)host_thread_count();
     report_configure(command->name, invocation->verbose ? REPORT_VERBOSE

@@ -7,7 +7,7 @@
 typedef enum {
     OPTION_SWITCH, // bool; --NAME sets it and --no-NAME clears it
     OPTION_INT,    // int within [least, most]
-    OPTION_FLOAT,  // float within [least, most]
+    OPTION_FLOAT,  // float within [least, most]; a default of NaN means none
     OPTION_CHOICE, // enum or int: the index of one of `choices`
     OPTION_TEXT,   // const char *
     OPTION_BYTES,  // size_t, written like 512M or 2G
@@ -54,7 +54,7 @@ typedef struct {
     int benchmark_runs;
     float white; // 0: found from the samples
     bool quiet, verbose;
-    char **operands;
+    char **operands; // just "-" where there were none
     size_t operand_count;
 } Invocation;
 

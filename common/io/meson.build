@@ -16,9 +16,9 @@ io_dep = declare_dependency(
   dependencies: [base_dep, codec_deps],
   link_with: static_library(
     'io',
-    'decode.c', 'encode.c', 'exif.c', 'flo.c', 'format.c', 'jpeg.c', 'jpeg_cut.c', 'kitti.c',
-    'lines.c', 'npy.c', 'png.c', 'pnm.c', 'points.c', 'raster.c', 'reader.c', 'sheet.c',
-    'source.c', 'table.c', 'y4m.c',
+    'calibration.c', 'decode.c', 'encode.c', 'exif.c', 'flo.c', 'format.c', 'jpeg.c', 'jpeg_cut.c',
+    'kitti.c', 'lines.c', 'npy.c', 'ply.c', 'png.c', 'pnm.c', 'points.c', 'raster.c', 'reader.c',
+    'sheet.c', 'source.c', 'table.c', 'y4m.c',
     dependencies: [base_dep, codec_deps],
   ),
 )

@@ -195,10 +195,3 @@ bool reader_holds_text(Reader *reader) {
     return sniff(&reader->source, &size) == FORMAT_UNKNOWN &&
            format_is_text(source_bytes(&reader->source), size);
 }
-
-bool reader_read_rest(Reader *reader, Buffer *bytes, Error *error) {
-    for (size_t held; (held = source_fill(&reader->source, 1)) > 0;)
-        if (!source_take(&reader->source, held, "input", bytes, error))
-            return false;
-    return source_check(&reader->source, error);
-}

@@ -42,8 +42,5 @@ bool reader_read_single(const char *path, Packet *packet, Error *error) MUST_CHE
 // Whether the input starts with text instead of a frame. Consumes nothing.
 bool reader_holds_text(Reader *reader);
 
-// Appends all remaining bytes.
-bool reader_read_rest(Reader *reader, Buffer *bytes, Error *error) MUST_CHECK;
-
 // The bytes themselves, for input that is not frames.
 Source *reader_source(Reader *reader);

@@ -12,7 +12,8 @@ typedef struct {
     float disparity[PADDED_HEIGHT * PADDED_WIDTH], grey[PADDED_HEIGHT * PADDED_WIDTH];
 } Tile;
 
-static void load_tile(SgmFilterJob job, int left, int top, Tile *restrict tile) {
+PORTABLE void load_tile(SgmFilterJob job, bool deep, int left, int top, Tile *restrict tile) {
+    job.views.deep = deep; // as a constant, so that the loop vectorises
     for (int i = 0; i < PADDED_HEIGHT * PADDED_WIDTH; i++) {
         tile->disparity[i] = SGM_UNKNOWN;
         tile->grey[i] = EDGE_NO_GREY;
@@ -21,7 +22,7 @@ static void load_tile(SgmFilterJob job, int left, int top, Tile *restrict tile) 
               bottom = min_int(job.height, top + PADDED_HEIGHT);
     for (int y = max_int(0, top); y < bottom; y++) {
         for (int x = max_int(0, left); x < right; x++) {
-            const int i = (y - top) * PADDED_WIDTH + x - left;
+            const ptrdiff_t i = (ptrdiff_t)(y - top) * PADDED_WIDTH + x - left;
             edge_load(&job, x, y, &tile->disparity[i], &tile->grey[i]);
         }
     }
@@ -38,7 +39,10 @@ static void filter_rows(const void *context, size_t begin, size_t end, size_t wo
     (void)worker;
     Tile tile;
     for (int left = 0; left < job->width; left += TILE_WIDTH) {
-        load_tile(*job, left - EDGE_REACH, top - EDGE_REACH, &tile);
+        if (job->views.deep)
+            load_tile(*job, true, left - EDGE_REACH, top - EDGE_REACH, &tile);
+        else
+            load_tile(*job, false, left - EDGE_REACH, top - EDGE_REACH, &tile);
         for (int row = 0; row < (int)(end - begin); row++) {
             int outliers[TILE_WIDTH];
             for (int column = 0; column < TILE_WIDTH; column++)

@@ -50,20 +50,20 @@ PORTABLE bool is_outlier(EdgeWindow window) {
 
 // The least value that, with those under it, holds half the weight.
 PORTABLE float weighted_median(EdgeWindow window) {
-    enum { TAPS = 25 };
-    float values[TAPS], weights[TAPS], passed[TAPS], total = 0, median = SGM_UNKNOWN;
+    enum { TAPS = 25, PADDED_TAPS = 32 }; // whole vectors
+    float values[PADDED_TAPS] = {0}, passed[PADDED_TAPS] = {0}, total = 0, median = SGM_UNKNOWN;
     int count = 0;
     FOR_EACH_TAP(window, offset) {
-        values[count] = window.disparity[offset];
-        weights[count] = tap_weight(window, offset);
-        passed[count] = 0;
-        total += weights[count++];
+        values[count++] = window.disparity[offset];
     }
-    for (int tap = 0; tap < TAPS; tap++)
-        for (int i = 0; i < TAPS; i++)
-            passed[i] += values[tap] <= values[i] ? weights[tap] : 0;
+    FOR_EACH_TAP(window, offset) {
+        const float value = window.disparity[offset], weight = tap_weight(window, offset);
+        total += weight;
+        for (int i = 0; i < PADDED_TAPS; i++)
+            passed[i] += value <= values[i] ? weight : 0;
+    }
     for (int i = 0; i < TAPS; i++)
-        median = 2 * passed[i] >= total ? lesser(median, values[i]) : median;
+        median = lesser(median, 2 * passed[i] >= total ? values[i] : SGM_UNKNOWN);
     return median;
 }
 

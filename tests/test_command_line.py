@@ -1,0 +1,128 @@
+"""What all tools share: options, devices, help and the benchmark."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from support.builds import why_no_gpu
+from support.files import read_table, save
+from support.scenes import texture
+
+DEVICE_TOOLS = ["cv-farneback", "cv-features", "cv-hsflow", "cv-lk", "cv-sgm"]
+TOOLS = [*DEVICE_TOOLS, "cv-depth", "cv-viz"]
+
+
+@pytest.fixture
+def pair(tmp_path):
+    return [save(tmp_path / "in" / f"{i}.pgm", texture(48, 40, (-i, 0))) for i in range(2)]
+
+
+@pytest.fixture(params=DEVICE_TOOLS)
+def command(request, tmp_path):
+    """A tool with the options that it cannot do without."""
+    (tmp_path / "points.txt").write_text("20 20\n")
+    return [request.param, *(["-P", tmp_path / "points.txt"] if request.param == "cv-lk" else [])]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_help_and_version(checked, tool):
+    text = checked.run(tool, "-h").decode()
+    assert text.startswith(f"Usage: {tool} ")
+    assert "Examples:" in text
+    assert max(map(len, text.splitlines())) <= 100
+    assert checked.run(tool, "--version").decode().startswith(f"{tool} (cv-tools) ")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--bogus"], "unknown option --bogus"),
+        (["-Z"], "unknown option -Z"),
+        (["-j"], "-j/--threads: needs a value"),
+        (["-j", "0"], "-j/--threads: '0' is not a whole number from 1 to 1024"),
+        (["-j", "2x"], "'2x'"),
+        (["-j", "1.5"], "'1.5'"),
+        (["--white", "nan"], "'nan'"),
+        (["--fill=yes"], "--fill: takes no value"),
+        (["--paths", "5"], "one of 4, 8"),
+        (["-p", "fast"], "one of default, classic"),
+        (["-d", "gpu"], "auto, cpu, cuda"),
+        (["-d", "cuda:x"], "auto, cpu, cuda"),
+        (["-f", "flo"], "one of pfm, png, npy"),
+        (["-o", "a.jpg"], "cannot write .jpg"),
+        (["-o", "a.tiff"], "cannot write .tiff"),
+        (["-o", "50%.pfm"], "%% for a percent sign"),
+        (["-o", "."], "is a folder"),
+        (["-o", ""], "empty"),
+    ],
+)
+def test_usage_errors(checked, pair, tmp_path, options, words):
+    assert words in checked.refuse(2, "cv-sgm", *pair, *options, cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_options_override_the_preset_wherever_they_stand(checked, pair):
+    expected = checked.run("cv-sgm", "-p", "classic", "--p1", 3, *pair)
+    assert expected != checked.run("cv-sgm", "-p", "classic", *pair)
+    assert checked.run("cv-sgm", "--p1=3", pair[0], "-pclassic", pair[1], env={"POSIXLY_CORRECT": "1"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda path: path.unlink(), "No such file"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-9]), "truncated"),
+        (lambda path: save(path, texture(47, 40)), "47x40"),
+    ],
+    ids=["missing", "truncated", "mismatched"],
+)
+def test_a_bad_image_gives_one_line_and_no_file(checked, command, pair, tmp_path, damage, cause):
+    damage(pair[1])
+    if command[0] == "cv-features":
+        if cause == "47x40":
+            assert checked.run(*command, *pair).startswith(b"frame\t")
+            return
+        pair = pair[1:]
+    line = checked.refuse(1, *command, *pair, "-o", tmp_path / "out" / "result")
+    assert "1.pgm: " in line
+    assert cause in line
+    assert not list(tmp_path.glob("out/*")) + list(tmp_path.glob("out/.*"))
+
+
+def test_cuda_never_falls_back_and_auto_does(cpu, command, pair, tmp_path):
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    line = cpu.refuse(1, *command, "-d", "cuda", *pair, "-o", tmp_path / "out", env=hidden)
+    assert "no usable GPU" in line or "no CUDA back end" in line
+    assert not (tmp_path / "out").exists()
+    assert cpu.run(*command, "-d", "auto", *pair, env=hidden) == cpu.run(*command, *pair)
+
+
+def test_auto_takes_a_gpu_where_there_is_one(cpu, pair):
+    expected = "cpu" if why_no_gpu() else "cuda"
+    assert f"device: {expected}" in cpu.attempt("cv-sgm", "-v", *pair, env={"CV_DEVICE": ""}).stderr.decode()
+
+
+def test_a_wrong_device_number_lists_the_devices(gpu, pair):
+    assert "has cuda:0 (" in gpu.refuse(1, "cv-sgm", "-d", "cuda:99", *pair)
+
+
+def test_threads_follow_slurm(checked, pair):
+    assert b", 1 thread)" in checked.attempt("cv-sgm", "-v", *pair, env={"SLURM_CPUS_PER_TASK": "1"}).stderr
+
+
+def test_benchmark_table(device, command, pair):
+    (row,) = read_table(device.run(*command, "-b", 3, *pair))
+    assert list(row) == ["tool", "device", "width", "height", "runs", "median_ms"]
+    assert list(row.values())[:5] == [command[0], device.device, "48", "40", "3"]
+    assert float(row["median_ms"]) > 0
+
+
+def test_binary_data_is_not_written_to_a_terminal(cpu, pair):
+    leader, follower = pty.openpty()
+    done = subprocess.run([cpu.folder / "cv-sgm", *pair], stdout=follower, stderr=subprocess.PIPE, check=False)
+    os.close(leader)
+    os.close(follower)
+    assert done.returncode == 2
+    assert b"terminal" in done.stderr

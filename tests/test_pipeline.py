@@ -1,0 +1,187 @@
+"""The loop that all tools share: sequences, names, whole files, and failures within a batch."""
+
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from support.builds import ENVIRONMENT
+from support.files import pgm_bytes, read_flo, read_pfm, read_table, save, y4m_bytes
+from support.scenes import texture
+
+FLOW = ["cv-farneback", "--iterations", 3]
+
+
+def frame(shift, size=(48, 40)):
+    return texture(*size, (shift, 0))
+
+
+def save_frames(folder, shifts_by_name):
+    return [save(folder / name, frame(shift)) for name, shift in shifts_by_name.items()]
+
+
+def motions(data):
+    return [round(float(np.median(field[..., 0]))) for field in read_flo(data)]
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def start(tools, tool, *arguments, **options):
+    argv = [str(word) for word in (tools.folder / tool, "-d", "cpu", *arguments)]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(argv, **{"stdin": pipe, "stdout": pipe, "stderr": pipe, "env": ENVIRONMENT, **options})
+
+
+def test_a_folder_goes_in_natural_order_without_other_files(checked, tmp_path):
+    save_frames(tmp_path, {"10.pgm": 3, "2.pgm": 1, "001.pgm": 0, "11": 2, ".hidden.pgm": 9, "sub/3.pgm": 9})
+    (tmp_path / "notes.txt").write_text("no picture")
+    assert motions(checked.run(*FLOW, tmp_path)) == [1, 2, -1]
+
+
+def test_folders_streams_and_loose_images_are_separate_sequences(checked, tmp_path):
+    save_frames(tmp_path / "folder", {"a.pgm": 0, "b.pgm": 1})
+    (tmp_path / "clip").write_bytes(y4m_bytes([frame(5), frame(3), frame(4)]))
+    loose = save_frames(tmp_path, {"x": 0, "y": 2})
+    data = checked.run(*FLOW, tmp_path / "folder", tmp_path / "clip", *loose, "-", stdin=pgm_bytes(frame(1)))
+    assert motions(data) == [1, -2, 1, 2, -1]
+
+
+def test_sizes_and_depths_may_change_within_a_run(cpu, gpu, tmp_path):
+    frames = [frame(0), frame(1), frame(3).astype(np.uint16) * 257, frame(2), frame(4), frame(5), frame(7)]
+    small = y4m_bytes([frame(shift, (40, 33)) for shift in (0, 2)])
+    paths = [save(tmp_path / f"{i}.pgm", image) for i, image in enumerate(frames)]
+    for tools in (cpu, gpu):
+        assert motions(tools.run(*FLOW, *paths, "-", stdin=small)) == [1, 2, -1, 2, 1, 2, 2]
+
+
+def test_a_pair_does_not_depend_on_its_neighbours_white(checked, tmp_path):
+    frames = [frame(shift).astype(np.uint16) * gain for shift, gain in enumerate([16, 4, 4])]
+    paths = [save(tmp_path / f"{i}.pgm", image) for i, image in enumerate(frames)]
+    assert checked.run(*FLOW, *paths) == checked.run(*FLOW, *paths[:2]) + checked.run(*FLOW, *paths[1:])
+    assert checked.run(*FLOW, "--white", 4095, *paths) != checked.run(*FLOW, *paths)
+
+
+def test_order_does_not_depend_on_threads(cpu):
+    clip = y4m_bytes([frame(i * i % 3) for i in range(150)])
+    expected = cpu.run(*FLOW, "-j", 1, "-", stdin=clip)
+    assert len(read_flo(expected)) == 149
+    assert cpu.run(*FLOW, "-j", 8, "-", stdin=clip) == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "names"),
+    [
+        ("%03d.flo", ["000.flo", "001.flo"]),
+        ("%p/deep/%s_%d%%.flo", ["my %d/deep/a %s.b_0%.flo", "my %d/deep/b_1%.flo"]),
+    ],
+)
+def test_templates(checked, tmp_path, template, names):
+    save_frames(tmp_path / "my %d", {"a %s.b.pgm": 0, "b.pgm": 1, "c.pgm": 3})
+    checked.run(*FLOW, ".", "-o", f"../out/{template}", cwd=tmp_path / "my %d")
+    assert files_in(tmp_path / "out") == names
+    assert [motions((tmp_path / "out" / name).read_bytes()) for name in names] == [[1], [2]]
+
+
+def test_two_results_never_share_a_name(checked, tmp_path):
+    clip = y4m_bytes([frame(0)] * 3)
+    assert "%d" in checked.refuse(2, *FLOW, "-", "-o", tmp_path / "all.flo", stdin=clip)
+    assert files_in(tmp_path) == []
+    assert checked.run(*FLOW, "-", "-o", "/dev/null", stdin=clip) == b""
+
+
+@pytest.mark.parametrize("template", ["%s.png", "%d.png", "1.png"])
+def test_inputs_are_not_overwritten(checked, tmp_path, template):
+    paths = save_frames(tmp_path, {"0.png": 0, "1.png": 1})
+    assert "overwrite an input" in checked.refuse(2, *FLOW, tmp_path, "-o", tmp_path / template)
+    assert [path.read_bytes() for path in paths] == [pgm_bytes(frame(0)), pgm_bytes(frame(1))]
+
+
+def test_a_bad_frame_is_named_once_and_the_batch_goes_on(checked, tmp_path):
+    paths = save_frames(tmp_path / "in", {f"{i}.pgm": i for i in range(6)})
+    paths[2].write_bytes(b"")
+    assert "2.pgm: " in checked.refuse(1, *FLOW, tmp_path / "in", "-o", tmp_path / "out" / "%s.flo")
+    assert files_in(tmp_path / "out") == ["0.flo", "3.flo", "4.flo"]
+    checked.refuse(1, "cv-features", tmp_path / "in", "-o", tmp_path / "all.tsv")
+    assert {row["frame"] for row in read_table((tmp_path / "all.tsv").read_bytes())} == set("01345")
+
+
+def test_a_failure_leaves_the_earlier_file(checked, tmp_path):
+    out = tmp_path / "out.flo"
+    out.write_text("earlier")
+    line = checked.refuse(1, *FLOW, "-", "-o", out, stdin=y4m_bytes([frame(0)] * 3)[:-5])
+    assert "stdin: frame 2: truncated" in line
+    assert (files_in(tmp_path), out.read_text()) == (["out.flo"], "earlier")
+
+
+def test_too_few_frames(checked, tmp_path):
+    assert "no images" in checked.refuse(1, *FLOW, tmp_path)
+    assert "only one frame" in checked.refuse(1, *FLOW, save(tmp_path / "a.pgm", frame(0)))
+
+
+def test_a_name_cannot_break_the_error_line(checked):
+    assert "-a\\x0ab.png: No such file" in checked.refuse(1, "cv-features", "--", "-a\nb.png")
+
+
+def test_views_of_unequal_length(checked, tmp_path):
+    save_frames(tmp_path / "left", {"a.pgm": 0, "b.pgm": 0})
+    save_frames(tmp_path / "right", {"b.pgm": 0})
+    assert "left has 2 images but right has 1" in checked.refuse(1, "cv-sgm", "left", "right", cwd=tmp_path)
+    done = checked.attempt("cv-sgm", "left", "-", stdin=pgm_bytes(frame(0)), cwd=tmp_path)
+    assert (done.returncode, len(read_pfm(done.stdout))) == (1, 1)
+    assert b"left/b.pgm: has no partner" in done.stderr
+
+
+def test_two_fifos_from_one_writer(checked, tmp_path):
+    for name in ("left", "right"):
+        os.mkfifo(tmp_path / name)
+    with start(checked, "cv-sgm", "-D", 8, tmp_path / "left", tmp_path / "right") as process:
+        with open(tmp_path / "left", "wb") as left, open(tmp_path / "right", "wb") as right:
+            left.write(y4m_bytes([frame(2), frame(3)]))
+            right.write(y4m_bytes([frame(0)] * 2))
+        maps = read_pfm(process.communicate(timeout=60)[0])
+    assert [round(float(np.median(disparity))) for disparity in maps] == [2, 3]
+
+
+def test_results_arrive_while_the_pipe_is_open(checked):
+    with start(checked, *FLOW, "-") as process:
+        process.stdin.write(y4m_bytes([frame(0), frame(1)]))
+        process.stdin.flush()
+        assert motions(process.stdout.read(12 + 48 * 40 * 8)) == [1]
+        assert process.communicate(timeout=60) == (b"", b"")
+
+
+def test_a_failed_write_ends_the_run_though_the_pipe_is_open(checked):
+    with start(checked, *FLOW, "-", "-o", "/dev/full") as process:
+        process.stdin.write(y4m_bytes([frame(0), frame(1)]))
+        process.stdin.flush()
+        assert process.wait(timeout=60) == 1
+        assert process.stderr.read() == b"cv-farneback: /dev/full: cannot write: No space left on device\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_signal_leaves_no_file(cpu, tmp_path, number):
+    def by_default():
+        signal.signal(number, signal.SIG_DFL)
+
+    with start(cpu, "cv-features", "-", "-o", tmp_path / "points.tsv", preexec_fn=by_default) as process:
+        process.stdin.write(pgm_bytes(frame(0)))
+        process.stdin.flush()
+        while not files_in(tmp_path):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert process.wait(timeout=60) == -number
+    assert files_in(tmp_path) == []
+
+
+def test_output_through_a_link(checked, tmp_path):
+    (tmp_path / "real.flo").write_text("earlier")
+    (tmp_path / "link.flo").symlink_to("real.flo")
+    checked.run(*FLOW, "-", "-o", tmp_path / "link.flo", stdin=y4m_bytes([frame(0), frame(1)]))
+    assert (tmp_path / "link.flo").is_symlink()
+    assert motions((tmp_path / "real.flo").read_bytes()) == [1]

@@ -138,9 +138,10 @@ PORTABLE Fit sample_fit(Expansion expansion, int width, Landing landing) {
     return blend_fits(left, right, landing.across);
 }
 
-// Fits near an edge rest on repeated pixels, so they count for less: as much less as in OpenCV.
+// Fits near an edge rest on repeated pixels, so their weight ramps up over the first few.
 PORTABLE float edge_trust(int distance) {
-    return distance < 2 ? 0.14f : distance < 5 ? 0.4472f : 1.0f;
+    enum { RAMP_PIXELS = 8 };
+    return (float)min_int(distance + 1, RAMP_PIXELS) * (1.0f / RAMP_PIXELS);
 }
 
 PORTABLE float axis_trust(int index, int count) {

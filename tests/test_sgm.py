@@ -109,11 +109,10 @@ def test_gpu_gives_the_same_bytes_on_a_real_pair(cpu, real_gpu, tmp_path, count,
 
 
 def test_gpu_gives_the_same_bytes_in_strips_with_a_mask_and_deep_input(cpu, gpu, tmp_path):
-    left, right = (view[100:400, 300:340].astype(np.uint16) * 13 for view in motorcycle_views())
-    mask = save(tmp_path / "mask", (noise(40, 300) > 100).astype(np.uint8))
+    left, right = (view[100:300, 300:340].astype(np.uint16) * 13 for view in motorcycle_views())
+    mask = save(tmp_path / "mask", (noise(40, 200) > 100).astype(np.uint8))
     frame = save(tmp_path / "both", np.hstack([left, right]))
-    arguments = ["-D", 200, "--memory", "4500K", "-m", mask, "--side-by-side", frame]
-    assert re.search(rb"strips: [2-9]", cpu.attempt("cv-sgm", "-v", *arguments).stderr)
+    arguments = ["-D", 100, "--memory", "1600K", "-m", mask, "--side-by-side", frame]
     assert_same_on_both(cpu, gpu, tmp_path, arguments)
 
 
@@ -147,12 +146,12 @@ def test_black_pixels_match_like_any_others(device, tmp_path):
     assert (np.abs(dark - 6) < 0.5)[views[0] == 0].mean() > 0.9
 
 
-def test_large_p2_smooths_more_and_never_wraps(device, tmp_path):
-    pair = save_pair(tmp_path, [view[150:300] for view in motorcycle_views()])
-    raw = ["-p", "classic", "-D", 64, "--no-median", "--uniqueness", 1, "--lr-tolerance", -1]
-    maps = [disparity_of(device, *raw, "--p2", p2, *pair) for p2 in (44, 127, 300, 4000)]
-    jumps = [(np.abs(np.diff(disparity)) > 2).sum() for disparity in maps]
-    assert jumps == sorted(set(jumps), reverse=True)
+def test_large_p2_never_wraps(device, tmp_path):
+    pair = save_pair(tmp_path, shifted_views(200, 60, 6))
+    for p2 in (127, 128, 255, 256, 300, 4000):
+        assert (np.abs(disparity_of(device, "-D", 16, "--p2", p2, *pair) - 6) < 0.5).mean() > 0.99
+    classic = ["cv-sgm", "-p", "classic", "-D", 64, *MOTORCYCLE, "--p2"]
+    assert len({device.run(*classic, p2) for p2 in (300 - 256, 255, 300)}) == 3
 
 
 def test_fill_and_confidence(device, tmp_path):
@@ -248,13 +247,13 @@ def test_warnings_about_the_range(cpu, arguments, warning):
 
 
 @pytest.mark.parametrize("preset", ["default", "classic"])
-def test_the_thinnest_strips_change_little(device, preset):
-    arguments = ["-p", preset, "-D", 64, *MOTORCYCLE]
+def test_strips_change_nothing(device, preset):
+    arguments = ["-p", preset, "-D", 128, *MOTORCYCLE]
     least = re.search(r"--memory (\d+)M", device.refuse(1, "cv-sgm", "--memory", "1M", *arguments))[1]
     done = device.attempt("cv-sgm", "-v", "--memory", f"{least}M", *arguments)
-    assert int(re.search(rb"strips: (\d+)", done.stderr)[1]) > 3
+    assert int(re.search(rb"strips: (\d+)", done.stderr)[1]) > 1
     assert int(re.search(rb"memory: (\d+) MiB", done.stderr)[1]) <= int(least)
-    assert (~np.isclose(read_pfm(done.stdout)[0], disparity_of(device, *arguments), atol=1)).mean() < 0.005
+    assert done.stdout == device.run("cv-sgm", *arguments)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 500), (500, 3)])

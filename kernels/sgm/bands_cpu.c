@@ -35,7 +35,7 @@ static char *row_above(const Band *band, int row, int slope) {
 }
 
 static char *row_below(const Band *band, int row, int slope) {
-    if (row == band->rows - 1 && band->top + band->rows < band->paths.rows)
+    if (row == band->rows - 1 && band->top + band->rows < band->paths.height)
         return checkpoint_row(&band->paths, band->index, true, slope);
     return upward_row(band, row + 1, slope);
 }
@@ -64,7 +64,7 @@ static void finish_row(const Band *band, int row) {
     const SgmMatchJob *job = band->job;
     const SgmBandSlot *slot = &band->slot;
     const int y = band->top + row;
-    const size_t start = pixel_index(0, job->top + y, job->width);
+    const size_t start = pixel_index(0, y, job->width);
     RowWinners winners = {{slot->rightward, slot->leftward},
                           slot->vote_costs,
                           slot->vote_levels,
@@ -82,7 +82,6 @@ static void finish_row(const Band *band, int row) {
 
 static void match_bands(const void *context, size_t slot, size_t next_slot, size_t worker) {
     const SgmMatchJob *job = context;
-    const int keep_begin = job->keep_top - job->top, keep_end = keep_begin + job->keep_rows;
     (void)worker;
     Arena arena = {.base = job->cpu.slots + slot * job->cpu.slot_size};
     Band band = {.job = job, .slot = sgm_lay_out_slot(&job->params, &job->cpu, job->width, &arena)};
@@ -90,13 +89,12 @@ static void match_bands(const void *context, size_t slot, size_t next_slot, size
     for (band.index = first_band(job, (int)slot); band.index < first_band(job, (int)next_slot);
          band.index++) {
         band.top = band.index * SGM_CPU_BAND_ROWS;
-        band.rows = min_int(SGM_CPU_BAND_ROWS, job->rows - band.top);
+        band.rows = min_int(SGM_CPU_BAND_ROWS, job->height - band.top);
         for (int row = 0; row < band.rows; row++)
             cross_row(&band, row, false);
-        for (int row = band.rows - 1; row >= max_int(0, keep_begin - band.top); row--) {
+        for (int row = band.rows - 1; row >= 0; row--) {
             cross_row(&band, row, true);
-            if (band.top + row < keep_end)
-                finish_row(&band, row);
+            finish_row(&band, row);
         }
         band.follows = true;
     }

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    int left, top, width, height; // in the strip
+    int left, top, width, height;
     float samples[PADDED_HEIGHT][PADDED_WIDTH];
 } Tile;
 
@@ -18,8 +18,7 @@ static void load_tile(const SgmMatchJob *job, const void *view, Tile *tile) {
     const int first_x = tile->left - CENSUS_MAX_REACH_X;
     const int begin = max_int(0, -first_x), end = min_int(PADDED_WIDTH, job->width - first_x);
     for (int row = 0; row < tile->height + 2 * CENSUS_MAX_REACH_Y; row++) {
-        const int y =
-            clamp_int(job->top + tile->top + row - CENSUS_MAX_REACH_Y, 0, job->height - 1);
+        const int y = clamp_int(tile->top + row - CENSUS_MAX_REACH_Y, 0, job->height - 1);
         float *samples = tile->samples[row];
         for (int i = begin; i < end; i++)
             samples[i] = view_sample(&views, view, first_x + i, y);
@@ -55,7 +54,7 @@ static void store_left(const SgmMatchJob *job, const Tile *tile, int row, const 
         guide[x] = (uint16_t)grey_level(samples[x]);
     if (!job->views.mask)
         return;
-    const uint8_t *mask = job->views.mask + pixel_index(0, job->top, job->width) + start;
+    const uint8_t *mask = job->views.mask + start;
     for (int x = 0; x < tile->width; x++)
         guide[x] = mask[x] ? guide[x] : GUIDE_MASKED;
 }
@@ -97,5 +96,5 @@ static void describe_rows(const void *context, size_t begin, size_t end, size_t 
 }
 
 void CPU_STAGE(sgm_census)(Device *device, const SgmMatchJob *job) {
-    thread_pool_run(device->pool, (size_t)job->rows, TILE_HEIGHT, describe_rows, job);
+    thread_pool_run(device->pool, (size_t)job->height, TILE_HEIGHT, describe_rows, job);
 }

@@ -7,7 +7,7 @@ enum { TASK_COLUMNS = 160 }; // their states stay in the L2 cache
 // A turn crosses one band. The arrays are for going down and going up.
 typedef struct {
     Paths paths;
-    int seams, turns_needed[2];
+    int first_seams[2], turns_needed[2];
     int first_turn, turns;
 } Sweep;
 
@@ -39,9 +39,9 @@ static void advance_slopes(const Paths *paths, const Crossing *crossing, Span sp
 static void cross_band(const Paths *paths, int seam, bool upward, int left, int right) {
     const int boundary = (seam + 1) * SGM_CPU_BAND_ROWS, last_y = upward ? boundary : boundary - 1;
     Crossing crossing = {left, right, .dy = upward ? -1 : 1,
-                         .rows = upward ? min_int(SGM_CPU_BAND_ROWS, paths->rows - boundary)
+                         .rows = upward ? min_int(SGM_CPU_BAND_ROWS, paths->height - boundary)
                                         : SGM_CPU_BAND_ROWS};
-    const bool resumes = (unsigned)(last_y - crossing.dy * crossing.rows) < (unsigned)paths->rows;
+    const bool resumes = (unsigned)(last_y - crossing.dy * crossing.rows) < (unsigned)paths->height;
     for (int slope = 0; slope < paths->slopes; slope++) {
         crossing.arrivals[slope] = checkpoint_row(paths, seam, upward, slope);
         crossing.departures[slope] =
@@ -66,17 +66,21 @@ static void sweep_columns(const void *context, size_t task, size_t end, size_t w
     (void)end;
     (void)worker;
     for (int turn = sweep->first_turn; turn < end_turn; turn++)
-        cross_band(&sweep->paths, upward ? sweep->seams - 1 - turn : turn, upward, left, right);
+        cross_band(&sweep->paths, sweep->first_seams[upward] + (upward ? -turn : turn), upward,
+                   left, right);
 }
 
 void CPU_STAGE(sgm_checkpoints)(Device *device, const SgmMatchJob *job) {
-    Sweep sweep = {.seams = divide_up(job->rows, SGM_CPU_BAND_ROWS) - 1};
+    const int top = first_band(job, 0), end = first_band(job, job->cpu.band_slots);
+    const bool last_strip = job->top + job->rows == job->height;
+    Sweep sweep = {.first_seams = {top, end - 2}};
     paths_init(&sweep.paths, job);
-    sweep.turns_needed[false] = first_band(job, job->cpu.band_slots - 1);
-    sweep.turns_needed[true] = sweep.seams - first_band(job, 0);
+    sweep.turns_needed[false] =
+        job->first_pass ? 0 : (last_strip ? first_band(job, job->cpu.band_slots - 1) : end) - top;
+    sweep.turns_needed[true] = job->first_pass ? end - top : end - top - 1;
     // Diagonal paths leave a task's columns, so then the tasks meet at every seam.
-    sweep.turns = sweep.paths.slopes > 1 ? 1 : sweep.seams;
-    for (; sweep.first_turn < sweep.seams; sweep.first_turn += sweep.turns)
+    sweep.turns = sweep.paths.slopes > 1 ? 1 : end - top;
+    for (; sweep.first_turn < end - top; sweep.first_turn += sweep.turns)
         thread_pool_run(device->pool, 2 * (size_t)divide_up(job->width, TASK_COLUMNS), 1,
                         sweep_columns, &sweep);
 }

@@ -15,10 +15,6 @@ __host__ __device__ constexpr int axis_dy(int axis) {
     return axis == 0 ? 0 : 1;
 }
 
-__device__ __forceinline__ bool keeps_row(const SgmMatchJob &job, int y) {
-    return static_cast<unsigned>(job.top + y - job.keep_top) < static_cast<unsigned>(job.keep_rows);
-}
-
 __device__ __forceinline__ uint2 *left_pixels(const SgmMatchJob &job, int axis, int y) {
     return reinterpret_cast<uint2 *>(job.gpu.pixels) +
            pixel_index(0, axis * job.rows + y, job.width);

@@ -121,7 +121,7 @@ class RowReader {
 
 public:
     static constexpr size_t SHARED_BYTES = 2 * TEAM_WARPS * 2 * sizeof(Stage);
-    static constexpr bool BRANCH_FREE = false;
+    static constexpr bool CROSSES_ROWS = false;
 
     __device__ RowReader(const SgmMatchJob &job, const Route &route)
         : job(job), route(route), stages(dynamic_shared<Stage>() + 2 * (threadIdx.x / WARP_SIZE)) {
@@ -206,7 +206,7 @@ class ColumnReader {
 
 public:
     static constexpr size_t SHARED_BYTES = 2 * 2 * sizeof(Stage);
-    static constexpr bool BRANCH_FREE = true;
+    static constexpr bool CROSSES_ROWS = true;
 
     __device__ ColumnReader(const SgmMatchJob &job, const Route &route)
         : job(job), route(route), stages(dynamic_shared<Stage>() + 2 * route.backward) {

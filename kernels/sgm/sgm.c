@@ -34,11 +34,6 @@ const SgmParams SGM_CLASSIC = {
     .speckle_step = 1,
 };
 
-enum {
-    STRIP_OVERLAP = 48, // rows that a path runs before its costs are kept
-    LEAST_STRIP_ROWS = 2 * STRIP_OVERLAP + 32,
-};
-
 struct Sgm {
     Device *device;
     SgmParams params;
@@ -73,9 +68,10 @@ static void lay_out(void *context, Arena *arena) {
                                .confidence = filter->confidence,
                                .right_winners = filter->right_winners};
     if (sgm->on_gpu)
-        sgm->match.gpu = sgm_lay_out_gpu(params, width, sgm->strip_rows, arena);
+        sgm->match.gpu = sgm_lay_out_gpu(params, width, height, sgm->strip_rows, arena);
     else
-        sgm->match.cpu = sgm_lay_out_cpu(params, width, sgm->strip_rows, sgm->band_slots, arena);
+        sgm->match.cpu =
+            sgm_lay_out_cpu(params, width, height, sgm->strip_rows, sgm->band_slots, arena);
     sgm->memory_bytes = arena->used;
 }
 
@@ -85,50 +81,50 @@ static size_t measure(Sgm *sgm) {
     return arena.used;
 }
 
-// What strips of `rows` take on the hungrier back end, so that no device changes the result.
-static size_t portable_bytes(const SgmParams *params, const SgmShape *shape, int rows) {
-    Sgm trial = {
-        .params = *params, .shape = *shape, .strip_rows = rows, .band_slots = 1, .workers = 1};
-    const size_t on_cpu = measure(&trial);
-    trial.on_gpu = true;
-    const size_t on_gpu = measure(&trial);
-    return on_cpu > on_gpu ? on_cpu : on_gpu;
+static Sgm describe(Device *device, const SgmParams *params, const SgmShape *shape) {
+    return (Sgm){.device = device,
+                 .params = *params,
+                 .shape = *shape,
+                 .on_gpu = device_is_gpu(device),
+                 .workers = device_worker_count(device),
+                 .band_slots = 1};
 }
 
-size_t sgm_least_memory(const SgmParams *params, const SgmShape *shape) {
-    return portable_bytes(params, shape, min_int(shape->height, LEAST_STRIP_ROWS));
-}
-
-static int tallest_strip(const Sgm *sgm, size_t limit) {
-    int fits = min_int(sgm->shape.height, LEAST_STRIP_ROWS), too_tall = sgm->shape.height + 1;
-    while (too_tall - fits > 1) {
-        const int rows = (fits + too_tall) / 2;
-        *(portable_bytes(&sgm->params, &sgm->shape, rows) <= limit ? &fits : &too_tall) = rows;
+// Settles on the tallest strips that fit `limit`, and returns what they take; where none fit, the
+// least that any take. Lower strips have more seams, so those are not the lowest.
+static size_t fit_strips(Sgm *sgm, size_t limit) {
+    const int step = sgm->on_gpu ? 1 : SGM_CPU_BAND_ROWS,
+              tallest = round_up(sgm->shape.height, step);
+    const int lowest = min_int(tallest, sgm->on_gpu ? 2 : sgm->band_slots * step);
+    size_t least = SIZE_MAX;
+    for (int rows = tallest; rows >= lowest && least > limit; rows -= step) {
+        sgm->strip_rows = rows;
+        const size_t bytes = measure(sgm);
+        least = bytes < least ? bytes : least;
     }
-    return fits;
+    return least;
 }
 
+size_t sgm_least_memory(Device *device, const SgmParams *params, const SgmShape *shape) {
+    Sgm trial = describe(device, params, shape);
+    return fit_strips(&trial, 0);
+}
+
+// Strips cost the CPU less than idle threads do, so those go last.
 static bool fit_into_memory(Sgm *sgm, Error *error) {
     const SgmShape *shape = &sgm->shape;
-    size_t limit = shape->memory_limit;
+    size_t limit = shape->memory_limit, needed = 0;
     if (limit == 0)
         limit = device_free_memory(sgm->device) / 8 * 7; // the caller has frames and results too
-    sgm->strip_rows = shape->height;
-    sgm->band_slots = 1;
-    if (shape->memory_limit > 0 || measure(sgm) > limit) {
-        const size_t least = sgm_least_memory(&sgm->params, shape);
-        if (least > limit)
-            return error_set(error,
-                             "%dx%d with %d disparities needs at least %zu MiB, but there are %zu",
-                             shape->width, shape->height, sgm->params.disparities,
-                             memory_in_mebibytes(least), limit / MEBIBYTE);
-        sgm->strip_rows = tallest_strip(sgm, limit);
+    const int most_slots = min_int((int)sgm->workers, divide_up(shape->height, SGM_CPU_BAND_ROWS));
+    for (sgm->band_slots = max_int(1, most_slots); sgm->band_slots > 0; sgm->band_slots--) {
+        needed = fit_strips(sgm, limit);
+        if (needed <= limit)
+            return true;
     }
-    sgm->band_slots =
-        max_int(1, min_int((int)sgm->workers, divide_up(sgm->strip_rows, SGM_CPU_BAND_ROWS)));
-    while (sgm->band_slots > 1 && measure(sgm) > limit)
-        sgm->band_slots--;
-    return true;
+    return error_set(error, "%dx%d with %d disparities needs at least %zu MiB, but there are %zu",
+                     shape->width, shape->height, sgm->params.disparities,
+                     memory_in_mebibytes(needed), limit / MEBIBYTE);
 }
 
 bool sgm_check_params(const SgmParams *params, Error *error) {
@@ -145,11 +141,7 @@ Sgm *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape, 
     Sgm *sgm = sgm_check_params(params, error) ? memory_allocate(1, sizeof *sgm, error) : NULL;
     if (!sgm)
         return NULL;
-    *sgm = (Sgm){.device = device,
-                 .params = *params,
-                 .shape = *shape,
-                 .on_gpu = device_is_gpu(device),
-                 .workers = device_worker_count(device)};
+    *sgm = describe(device, params, shape);
     if (fit_into_memory(sgm, error))
         sgm->memory = device_allocate_arena(device, lay_out, sgm, error);
     if (sgm->memory)
@@ -164,39 +156,46 @@ void sgm_destroy(Sgm *sgm) {
     free(sgm);
 }
 
-// Places the strip that keeps rows from `keep_top` on.
-static void place_strip(const Sgm *sgm, int keep_top, SgmMatchJob *job) {
-    const int height = sgm->shape.height;
-    job->keep_top = keep_top;
-    job->top = max_int(0, keep_top - STRIP_OVERLAP);
-    job->rows = min_int(sgm->strip_rows, height - job->top);
-    const int bottom = job->top + job->rows;
-    job->keep_rows = (bottom == height ? height : bottom - STRIP_OVERLAP) - keep_top;
+int sgm_strip_count(const Sgm *sgm) {
+    return sgm_count_strips(sgm->shape.height, sgm->strip_rows, sgm->on_gpu);
 }
 
-int sgm_strip_count(const Sgm *sgm) {
-    SgmMatchJob job;
-    int count = 0;
-    for (int y = 0; y < sgm->shape.height; y += job.keep_rows, count++)
-        place_strip(sgm, y, &job);
-    return count;
+static void match_strip(const Sgm *sgm, SgmMatchJob job, int strip, bool first_pass) {
+    Device *device = sgm->device;
+    job.first_pass = first_pass;
+    job.top = strip * sgm_strip_advance(sgm->strip_rows, sgm->on_gpu);
+    job.rows = min_int(sgm->strip_rows, job.height - job.top);
+    if (!sgm->on_gpu) {
+        sgm_checkpoints(device, &job);
+        if (!first_pass)
+            sgm_bands(device, &job);
+        return;
+    }
+    const int strips = sgm_strip_count(sgm);
+    job.gpu.above = strip > 0 && !first_pass ? job.gpu.seams : NULL;
+    job.gpu.below =
+        strip + 1 < strips ? job.gpu.seams + (size_t)(strip + 1) * job.gpu.seam_bytes : NULL;
+    sgm_census(device, &job);
+    sgm_aggregate(device, &job);
+    if (strips > 1)
+        sgm_pass_seam(
+            device, &(SgmSeamJob){job, job.gpu.seams +
+                                           (first_pass ? (size_t)strip * job.gpu.seam_bytes : 0)});
+    if (!first_pass)
+        sgm_winners(device, &job);
 }
 
 void sgm_run(Sgm *sgm, const SgmViews *views) {
     Device *device = sgm->device;
-    SgmMatchJob *match = &sgm->match;
-    match->views = *views;
-    for (int y = 0; y < sgm->shape.height; y += match->keep_rows) {
-        place_strip(sgm, y, match);
-        sgm_census(device, match);
-        if (sgm->on_gpu) {
-            sgm_aggregate(device, match);
-            sgm_winners(device, match);
-        } else {
-            sgm_checkpoints(device, match);
-            sgm_bands(device, match);
-        }
-    }
+    SgmMatchJob match = sgm->match;
+    match.views = *views;
+    if (!sgm->on_gpu)
+        sgm_census(device, &match);
+    for (int strip = sgm_strip_count(sgm) - 1; strip > 0; strip--)
+        match_strip(sgm, match, strip, true);
+    for (int strip = 0; strip < sgm_strip_count(sgm); strip++)
+        match_strip(sgm, match, strip, false);
+
     SgmFilterJob filter = sgm->filter;
     filter.views = *views;
     sgm_cross_check(device, &filter);

@@ -53,7 +53,7 @@ typedef struct {
     int width, height;
     bool confidence; // whether that map is wanted
     // Bytes that the plan may take; 0 for what the device has free. Where the whole image needs
-    // more, it is done in strips, which under a given limit are the same on every device.
+    // more, it is done in strips, which take longer and give the same result.
     size_t memory_limit;
 } SgmShape;
 
@@ -77,6 +77,6 @@ size_t sgm_memory_bytes(const Sgm *sgm);
 int sgm_strip_count(const Sgm *sgm);
 
 // The least `memory_limit` that sgm_create() accepts.
-size_t sgm_least_memory(const SgmParams *params, const SgmShape *shape);
+size_t sgm_least_memory(Device *device, const SgmParams *params, const SgmShape *shape);
 
 END_C_API

@@ -157,9 +157,32 @@ __device__ void prohibit_padding(const SgmMatchJob &job, const Route &route, Seg
     }
 }
 
+// A path starts with its first pixel's costs, so adding the rise from a seam resumes it.
+template <int N, typename Cell>
+__device__ void resume_at_seams(const SgmMatchJob &job, const Route &route, int first_x,
+                                int first_y, Segment<N> &segment) {
+#pragma unroll
+    for (int step = 0; step < SEGMENT_STEPS<N>; step++) {
+        const int x = first_x + step * route.dx, y = first_y + step * route.dy;
+        const char *seam = y == 0 ? job.gpu.above : y == job.rows - 1 ? job.gpu.below : nullptr;
+        if (!seam)
+            continue;
+        const auto *row = reinterpret_cast<const LaneCells<N, Cell> *>(
+                              seam + (route.axis - 1) * job.gpu.row_bytes) +
+                          route.lane;
+        unsigned rise[N];
+        LineCells<N, Cell>::unpack({{row[clamp_int(x, 0, job.width - 1) * WARP_SIZE],
+                                     row[clamp_int(x + 1, 0, job.width - 1) * WARP_SIZE]}},
+                                   rise);
+#pragma unroll
+        for (int j = 0; j < N; j++)
+            segment.costs[step][j] += rise[j];
+    }
+}
+
 // Most segments need no correction. Giving them their own copy of `use` lets the compiler mix the
 // bit counts with the steps, which keep different units busy.
-template <int N, typename Reader, typename Use>
+template <int N, typename Cell, typename Reader, typename Use>
 __device__ __forceinline__ void with_segment(const SgmMatchJob &job, const Route &route,
                                              const Reader &reader, int index, Use use) {
     constexpr int STEPS = SEGMENT_STEPS<N>;
@@ -168,9 +191,12 @@ __device__ __forceinline__ void with_segment(const SgmMatchJob &job, const Route
     const bool outside =
         reaches_outside(job, min(first_x, last_x), max(first_x, last_x) + route.next_x);
     const bool padded = job.params.disparities < WARP_SIZE * N;
+    const int first_y = route.y + index * STEPS * route.dy;
+    const bool near_seam = Reader::CROSSES_ROWS && ((job.gpu.above && first_y < STEPS) ||
+                                                    (job.gpu.below && first_y >= job.rows - STEPS));
     Segment<N> segment;
     reader.arrive(index);
-    if (Reader::BRANCH_FREE && STEPS > 2 && !outside && !padded) {
+    if (Reader::CROSSES_ROWS && STEPS > 2 && !outside && !padded && !near_seam) {
         reader.read(index, segment);
         use(segment);
         return;
@@ -178,6 +204,8 @@ __device__ __forceinline__ void with_segment(const SgmMatchJob &job, const Route
     reader.read(index, segment);
     if (outside)
         neutralise_outside(job, route, first_x, segment);
+    if (near_seam)
+        resume_at_seams<N, Cell>(job, route, first_x, first_y, segment);
     if (padded)
         prohibit_padding(job, route, segment);
     use(segment);
@@ -192,7 +220,7 @@ __device__ void follow(const SgmMatchJob &job, const Route &route) {
     unsigned path[N] = {};
 
     for (int index = 0; index < route.half_segments; index++) {
-        with_segment<N>(job, route, reader, index, [&](const Segment<N> &segment) {
+        with_segment<N, Cell>(job, route, reader, index, [&](const Segment<N> &segment) {
 #pragma unroll
             for (int step = 0; step < STEPS; step++) {
                 unsigned rise[N];
@@ -207,7 +235,7 @@ __device__ void follow(const SgmMatchJob &job, const Route &route) {
 
     for (int index = route.half_segments; index < 2 * route.half_segments; index++) {
         const auto checkpoint = cells.load(STEPS - 1);
-        with_segment<N>(job, route, reader, index, [&](const Segment<N> &segment) {
+        with_segment<N, Cell>(job, route, reader, index, [&](const Segment<N> &segment) {
             unsigned opposite[N], opposite_rise[STEPS][N], rise[N];
             cells.unpack(checkpoint, opposite_rise[STEPS - 1]);
 #pragma unroll

@@ -66,8 +66,7 @@ __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
     if (right || x >= job.width)
         return;
     store_left(job, centre, penalties, x, y, word);
-    if (keeps_row(job, y))
-        job.right_winners[pixel_index(x, job.top + y, job.width)] = UINT32_MAX;
+    job.right_winners[pixel_index(x, job.top + y, job.width)] = UINT32_MAX;
 }
 
 } // namespace

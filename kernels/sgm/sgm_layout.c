@@ -9,17 +9,24 @@ static int gpu_levels(int disparities) {
     return *levels;
 }
 
-SgmGpuBuffers sgm_lay_out_gpu(const SgmParams *params, int width, int rows, Arena *arena) {
+SgmGpuBuffers sgm_lay_out_gpu(const SgmParams *params, int width, int height, int strip_rows,
+                              Arena *arena) {
     SgmGpuBuffers gpu = {.levels = gpu_levels(params->disparities),
                          .wide = 2 * params->p2 > UINT8_MAX};
     // Pixels a margin outside the image can be read, and a segment of a row starts aligned.
     gpu.origin = round_up(width, SGM_GPU_MARGIN) + SGM_GPU_MARGIN - 1;
     gpu.right_stride = round_up(gpu.origin + gpu.levels + 2 * SGM_GPU_MARGIN, 32);
-    const size_t pixels = pixel_index(0, rows, width) * (size_t)axis_count(params);
-    gpu.right_census = arena_take(arena, pixel_index(0, rows, gpu.right_stride), sizeof(uint32_t));
+    const size_t axes = (size_t)axis_count(params),
+                 pixels = axes * pixel_index(0, strip_rows, width);
+    const size_t pixel_bytes = (size_t)gpu.levels * (gpu.wide ? 2 : 1);
+    const int strips = sgm_count_strips(height, strip_rows, true);
+    gpu.row_bytes = (size_t)width * pixel_bytes;
+    gpu.seam_bytes = (axes - 1) * gpu.row_bytes;
+    gpu.right_census =
+        arena_take(arena, pixel_index(0, strip_rows, gpu.right_stride), sizeof(uint32_t));
     gpu.pixels = arena_take(arena, pixels, 2 * sizeof(uint32_t));
-    gpu.volumes =
-        arena_take(arena, pixels + SGM_GPU_MARGIN, (size_t)gpu.levels * (gpu.wide ? 2 : 1));
+    gpu.volumes = arena_take(arena, pixels + SGM_GPU_MARGIN, pixel_bytes); // loads run ahead
+    gpu.seams = arena_take(arena, strips > 1 ? (size_t)strips : 0, gpu.seam_bytes);
     return gpu;
 }
 
@@ -39,22 +46,23 @@ SgmBandSlot sgm_lay_out_slot(const SgmParams *params, const SgmCpuBuffers *cpu, 
     return slot;
 }
 
-SgmCpuBuffers sgm_lay_out_cpu(const SgmParams *params, int width, int rows, int band_slots,
-                              Arena *arena) {
+SgmCpuBuffers sgm_lay_out_cpu(const SgmParams *params, int width, int height, int strip_rows,
+                              int band_slots, Arena *arena) {
     SgmCpuBuffers cpu = {
         .levels = round_up(params->disparities, SGM_CPU_VECTOR),
         .wide = CENSUS_MAX_BITS + params->p1 + params->p2 >= UINT8_MAX,
         .origin = width - 1,
         .planes = divide_up(census_bits(params->census), 4),
+        .strip_bands = divide_up(strip_rows, SGM_CPU_BAND_ROWS),
         .band_slots = band_slots,
     };
     cpu.right_stride = width + cpu.levels;
     cpu.state_size = (size_t)cpu.levels * (cpu.wide ? 2 : 1);
     cpu.right_census =
-        arena_take(arena, pixel_index(0, rows, cpu.right_stride), (size_t)cpu.planes);
-    cpu.left_census = arena_take(arena, pixel_index(0, rows, width), sizeof(uint32_t));
-    cpu.guide = arena_take(arena, pixel_index(0, rows, width), sizeof(uint16_t));
-    const int seams = divide_up(rows, SGM_CPU_BAND_ROWS) - 1;
+        arena_take(arena, pixel_index(0, height, cpu.right_stride), (size_t)cpu.planes);
+    cpu.left_census = arena_take(arena, pixel_index(0, height, width), sizeof(uint32_t));
+    cpu.guide = arena_take(arena, pixel_index(0, height, width), sizeof(uint16_t));
+    const int seams = cpu.strip_bands - 1 + sgm_count_strips(height, strip_rows, false) - 1;
     const size_t states = 2 * (size_t)(axis_count(params) - 1) * pixel_index(0, seams, width);
     cpu.checkpoints = arena_take(arena, states, cpu.state_size);
 

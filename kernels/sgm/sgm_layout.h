@@ -1,13 +1,23 @@
-// The buffers that matching a strip of `rows` takes on each back end.
+// The buffers that matching takes on each back end.
 #pragma once
 
 #include "kernels/sgm/sgm_stages.h"
 
 BEGIN_C_API
 
-SgmGpuBuffers sgm_lay_out_gpu(const SgmParams *params, int width, int rows, Arena *arena);
-SgmCpuBuffers sgm_lay_out_cpu(const SgmParams *params, int width, int rows, int band_slots,
+// A GPU's strips share a row with the next; a CPU's are whole bands.
+static inline int sgm_strip_advance(int strip_rows, bool on_gpu) {
+    return on_gpu ? max_int(1, strip_rows - 1) : strip_rows;
+}
+
+static inline int sgm_count_strips(int height, int strip_rows, bool on_gpu) {
+    return 1 + divide_up(max_int(0, height - strip_rows), sgm_strip_advance(strip_rows, on_gpu));
+}
+
+SgmGpuBuffers sgm_lay_out_gpu(const SgmParams *params, int width, int height, int strip_rows,
                               Arena *arena);
+SgmCpuBuffers sgm_lay_out_cpu(const SgmParams *params, int width, int height, int strip_rows,
+                              int band_slots, Arena *arena);
 
 // One band's working memory on the CPU.
 typedef struct {

@@ -25,6 +25,12 @@ typedef struct {
     uint32_t *pixels;
     // Per axis, pixel and level: both directions' path costs, less the matching cost in each.
     void *volumes;
+    // Strips share their edge rows. A path that starts in one adds nothing to the volume there, so
+    // that row holds just the path that arrives: all that the next strip needs to carry it on.
+    // A seam is such a row of each volume but the first.
+    size_t row_bytes, seam_bytes;
+    char *seams;               // the downward one, and then an upward one below each strip
+    const char *above, *below; // those that the current strip resumes, or NULL
 } SgmGpuBuffers;
 
 typedef struct {
@@ -35,18 +41,22 @@ typedef struct {
     uint32_t *left_census;
     uint16_t *guide;   // the left view's grey levels
     size_t state_size; // bytes of one path's state
-    char *checkpoints; // path states at the seams of the bands
-    int band_slots;    // how many bands may be in work at once
+    // Path states at the seams of the bands: within the current strip, and between all strips.
+    char *checkpoints;
+    int strip_bands;
+    int band_slots; // how many bands may be in work at once
     size_t slot_size;
     char *slots;
 } SgmCpuBuffers;
 
-// Matches rows [top, top + rows) and keeps the winners of [keep_top, keep_top + keep_rows).
+// The strip is rows [top, top + rows). A first pass over the strips, from the bottom, only carries
+// the upward paths to their seams.
 typedef struct {
     SgmParams params;
     SgmViews views;
     int width, height;
-    int top, rows, keep_top, keep_rows;
+    int top, rows;
+    bool first_pass;
     float *disparity;
     float *confidence;       // optional
     uint32_t *right_winners; // the best candidate of each right pixel
@@ -54,8 +64,15 @@ typedef struct {
     SgmCpuBuffers cpu;
 } SgmMatchJob;
 
+typedef struct {
+    SgmMatchJob match;
+    char *outgoing; // the seam that the next strip will resume
+} SgmSeamJob;
+
+// On the GPU of the strip, and on the CPU of the whole image.
 DECLARE_STAGE(sgm_census, SgmMatchJob)
 DECLARE_CUDA_STAGE(sgm_aggregate, SgmMatchJob)
+DECLARE_CUDA_STAGE(sgm_pass_seam, SgmSeamJob)
 DECLARE_CUDA_STAGE(sgm_winners, SgmMatchJob)
 DECLARE_CPU_STAGE(sgm_checkpoints, SgmMatchJob)
 DECLARE_CPU_STAGE(sgm_bands, SgmMatchJob)

@@ -13,6 +13,11 @@ constexpr int BATCH = N <= 4   ? 4
                       : N <= 8 ? 2
                                : 1;
 
+// A row shared with the strip below belongs to that.
+__host__ __device__ int own_rows(const SgmMatchJob &job) {
+    return job.gpu.below ? job.rows - 1 : job.rows;
+}
+
 // Moves each value a level up, and gives level 0 a new one.
 template <int N>
 __device__ void shift_up(unsigned (&values)[N], unsigned first) {
@@ -166,9 +171,8 @@ template <int N, typename Cell, int AXES>
 __global__ void __launch_bounds__(BLOCK_ROWS *WARP_SIZE)
     winners_kernel(const __grid_constant__ SgmMatchJob job) {
     __shared__ unsigned candidates[BLOCK_ROWS][N][WARP_SIZE];
-    if (thread_y() < job.keep_rows)
-        RowWalker<N, Cell>(job, job.keep_top - job.top + thread_y(), candidates[threadIdx.y])
-            .template walk<AXES>();
+    if (thread_y() < own_rows(job))
+        RowWalker<N, Cell>(job, thread_y(), candidates[threadIdx.y]).template walk<AXES>();
 }
 
 template <int N, typename Cell>
@@ -177,7 +181,7 @@ struct Winners {
         launch(device,
                axis_count(&job.params) == MAX_AXES ? winners_kernel<N, Cell, MAX_AXES>
                                                    : winners_kernel<N, Cell, 2>,
-               cover(job.width, job.keep_rows, dim3(WARP_SIZE, BLOCK_ROWS)), job);
+               cover(job.width, own_rows(job), dim3(WARP_SIZE, BLOCK_ROWS)), job);
     }
 };
 

@@ -22,18 +22,18 @@ enum {
 typedef struct {
     SgmParams params;
     SgmCpuBuffers cpu;
-    int width, rows, slopes;
+    int width, height, slopes;
     uint16_t penalties[GUIDE_MASKED + 1]; // by the difference of two guide values
 } Paths;
 
-// Pixels [left, right) of the strip's row y.
+// Pixels [left, right) of row y.
 typedef struct {
     int left, right, y;
 } Span;
 
 static inline void paths_init(Paths *paths, const SgmMatchJob *job) {
     *paths =
-        (Paths){job->params, job->cpu, job->width, job->rows, axis_count(&job->params) - 1, {0}};
+        (Paths){job->params, job->cpu, job->width, job->height, axis_count(&job->params) - 1, {0}};
     for (int step = 0; step <= UINT8_MAX; step++)
         paths->penalties[step] = (uint16_t)jump_penalty(&job->params, step);
 }
@@ -47,18 +47,20 @@ static inline char *state_at(const Paths *paths, char *row, ptrdiff_t index) {
     return row + index * (ptrdiff_t)paths->cpu.state_size;
 }
 
-// The states, by column, in the last row before `seam` of the paths going down or up.
+// The states, by column, in the last row before `seam` of the paths going down or up. Seam i lies
+// below band i. Those within a strip share their storage with the other strips.
 static inline char *checkpoint_row(const Paths *paths, int seam, bool upward, int slope) {
+    const int bands = paths->cpu.strip_bands, within = seam % bands;
+    const int place = within < bands - 1 ? within : within + seam / bands;
     return state_at(paths, paths->cpu.checkpoints,
-                    (ptrdiff_t)((2 * seam + upward) * paths->slopes + slope) * paths->width);
+                    (ptrdiff_t)((2 * place + upward) * paths->slopes + slope) * paths->width);
 }
 
 // The first band that a slot does; the next slot's is its end. Going down, it carries its paths
 // from band to band, and needs a checkpoint only to begin.
 static inline int first_band(const SgmMatchJob *job, int slot) {
-    const int keep_begin = job->keep_top - job->top, first = keep_begin / SGM_CPU_BAND_ROWS;
-    const int count = divide_up(keep_begin + job->keep_rows, SGM_CPU_BAND_ROWS) - first;
-    return first + count * slot / job->cpu.band_slots;
+    return job->top / SGM_CPU_BAND_ROWS +
+           divide_up(job->rows, SGM_CPU_BAND_ROWS) * slot / job->cpu.band_slots;
 }
 
 // Runs `statement` with `levels` defined: as a constant for the usual ranges, so that loops unroll.

@@ -96,7 +96,7 @@ PORTABLE void step(Stepper stepper, const char *from, const uint8_t *costs, int 
 
 PORTABLE void advance_span(const Paths *paths, Stepper stepper, Span span, int dx, int dy,
                            const uint8_t *costs, const char *from, char *to) {
-    const bool follows_row = (unsigned)(span.y - dy) < (unsigned)paths->rows;
+    const bool follows_row = (unsigned)(span.y - dy) < (unsigned)paths->height;
     const size_t from_width = follows_row ? (size_t)paths->width : 0;
     const uint16_t *guide = paths->cpu.guide + pixel_index(0, span.y, paths->width);
     const uint16_t *from_guide = follows_row ? guide - dy * paths->width : guide;

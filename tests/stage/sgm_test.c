@@ -30,6 +30,25 @@ static Frame right_view(int width, int height, bool deep, int shift) {
     return (Frame){samples, width, height, deep};
 }
 
+// Returns the number of strips.
+static int check_maps(Device *device, const SgmParams *params, const SgmShape *shape,
+                      const SgmViews *views, ReferenceMaps expected) {
+    Error error;
+    Sgm *sgm = sgm_create(device, params, shape, &error);
+    CHECK(sgm, "%s", error.text);
+    sgm_run(sgm, views);
+    const size_t pixels = pixel_index(0, shape->height, shape->width);
+    test_compare_floats("confidence",
+                        test_download(device, sgm_confidence(sgm), pixels, sizeof(float)),
+                        expected.confidence, pixels, 0);
+    test_compare_floats("disparity",
+                        test_download(device, sgm_disparity(sgm), pixels, sizeof(float)),
+                        expected.disparity, pixels, 0);
+    const int strips = sgm_strip_count(sgm);
+    sgm_destroy(sgm);
+    return strips;
+}
+
 static void check_whole(Device *device, int width, int height, const SgmParams *params, bool deep,
                         bool masked) {
     check_context("%dx%d, %d levels from %d, census %d, paths %d, p2 %d, deep %d, masked %d", width,
@@ -42,19 +61,16 @@ static void check_whole(Device *device, int width, int height, const SgmParams *
     const uint8_t *mask = masked ? random_mask(width, height) : NULL;
     const ReferenceMaps expected = reference_sgm(params, &left, &right, mask);
 
-    Error error;
-    Sgm *sgm = sgm_create(device, params, &(SgmShape){width, height, .confidence = true}, &error);
-    CHECK(sgm, "%s", error.text);
-    sgm_run(sgm, &(SgmViews){test_upload_frame(device, &left).samples,
-                             test_upload_frame(device, &right).samples, width, deep,
-                             mask ? test_upload(device, mask, pixels, 1) : NULL});
-    test_compare_floats("confidence",
-                        test_download(device, sgm_confidence(sgm), pixels, sizeof(float)),
-                        expected.confidence, pixels, 0);
-    test_compare_floats("disparity",
-                        test_download(device, sgm_disparity(sgm), pixels, sizeof(float)),
-                        expected.disparity, pixels, 0);
-    sgm_destroy(sgm);
+    const SgmViews views = {test_upload_frame(device, &left).samples,
+                            test_upload_frame(device, &right).samples, width, deep,
+                            mask ? test_upload(device, mask, pixels, 1) : NULL};
+    SgmShape shape = {width, height, .confidence = true};
+    check_maps(device, params, &shape, &views, expected);
+    if (pixels > SMALL_PIXELS)
+        return;
+    shape.memory_limit = sgm_least_memory(device, params, &shape);
+    const int strips = check_maps(device, params, &shape, &views, expected);
+    CHECK(strips > 1 || height <= (device_is_gpu(device) ? 4 : 4 * SGM_CPU_BAND_ROWS), "no strips");
 }
 
 static SgmParams random_params(int disparities, bool wide) {

@@ -69,7 +69,7 @@ static bool survey(Stereo *stereo, const Item *item, Error *error) {
     return sgm_survey(stereo->device, views, &stereo->survey, error);
 }
 
-static bool make_plan(Stereo *stereo, const char *name, Error *error) {
+static bool make_plan(Stereo *stereo, Error *error) {
     const StereoSettings *settings = stereo->settings;
     SgmShape shape = {stereo->width, stereo->height,
                       .confidence = settings->confidence_path != NULL};
@@ -77,7 +77,7 @@ static bool make_plan(Stereo *stereo, const char *name, Error *error) {
         pixel_index(0, shape.height, shape.width) *
         (PIPELINE_BYTES_PER_PIXEL + (shape.confidence ? CONFIDENCE_BYTES_PER_PIXEL : 0));
     if (settings->memory > 0) {
-        const size_t least = aside + sgm_least_memory(&stereo->params, &shape);
+        const size_t least = aside + sgm_least_memory(stereo->device, &stereo->params, &shape);
         if (settings->memory < least)
             return error_set(error, "%dx%d with %d disparities needs at least --memory %zuM",
                              shape.width, shape.height, stereo->params.disparities,
@@ -87,14 +87,10 @@ static bool make_plan(Stereo *stereo, const char *name, Error *error) {
     stereo->sgm = sgm_create(stereo->device, &stereo->params, &shape, error);
     if (!stereo->sgm)
         return false;
-    const int strips = sgm_strip_count(stereo->sgm);
     report_detail("range: %d to %d; strips: %d", stereo->params.min_disparity,
-                  stereo->params.min_disparity + stereo->params.disparities - 1, strips);
+                  stereo->params.min_disparity + stereo->params.disparities - 1,
+                  sgm_strip_count(stereo->sgm));
     report_detail("memory: %zu MiB", memory_in_mebibytes(sgm_memory_bytes(stereo->sgm) + aside));
-    if (strips > 1 && settings->memory == 0)
-        report_warning("%s: done in %d strips to fit the free memory; give --memory for a result "
-                       "that does not depend on it",
-                       name, strips);
     return true;
 }
 
@@ -112,7 +108,7 @@ bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *
     sgm_destroy(stereo->sgm);
     stereo->sgm = NULL;
     stereo->params = params;
-    return make_plan(stereo, item->inputs[0]->name, error);
+    return make_plan(stereo, error);
 }
 
 void stereo_estimate(void *plan, const StagedItem *staged) {

@@ -39,3 +39,9 @@ def gpu(request):
 def real_gpu():
     """For tests marked `gpu` that are too large for the shim."""
     return gpu_or_skip()
+
+
+@pytest.fixture(params=["checked", "shim", pytest.param("cuda", marks=pytest.mark.gpu)])
+def checked_or_gpu(request):
+    """Both back ends under the sanitizers, and a GPU: for small pictures at the limits."""
+    return gpu_or_skip() if request.param == "cuda" else {"checked": builds.CHECKED, "shim": builds.SHIM}[request.param]

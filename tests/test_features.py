@@ -183,12 +183,11 @@ def test_a_blank_image_gives_the_header(device, tmp_path):
 
 
 @pytest.mark.parametrize("size", [(31, 31), (65535, 31), (31, 65535)])
-def test_the_last_pixel_with_a_whole_patch_is_a_point(checked, gpu, tmp_path, size):
+def test_the_last_pixel_with_a_whole_patch_is_a_point(checked_or_gpu, tmp_path, size):
     image = np.zeros(size[::-1], np.uint8)
     image[-16, -16] = 255
     path = save(tmp_path / "a.pgm", image)
-    for tools in (checked, gpu):
-        assert detect(tools, "--levels", 1, path).xy.tolist() == [[size[0] - 16, size[1] - 16]]
+    assert detect(checked_or_gpu, "--levels", 1, path).xy.tolist() == [[size[0] - 16, size[1] - 16]]
 
 
 def test_threads_do_not_change_the_bytes(cpu):

@@ -179,10 +179,9 @@ def test_residual_is_the_mean_difference_in_grey_levels(device, tmp_path):
     assert (row["x"], row["y"], row["residual"]) == ("20.0000", "20.0000", "7.000")
 
 
-def test_no_points_give_a_header_alone(checked, gpu, tmp_path):
+def test_no_points_give_a_header_alone(checked_or_gpu, tmp_path):
     frames = save_all(tmp_path, [texture(30, 20)] * 3)
-    for tools in (checked, gpu):
-        assert tools.run("cv-lk", "-P", "-", *frames, stdin=b"frame\tx\ty\n") == HEADER
+    assert checked_or_gpu.run("cv-lk", "-P", "-", *frames, stdin=b"frame\tx\ty\n") == HEADER
 
 
 def test_follows_the_points_of_cv_features(cpu, tmp_path):
@@ -215,14 +214,13 @@ def test_deep_frames_give_the_8_bit_result(device, tmp_path, dtype, white):
 
 
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 2), (17, 13), (3, 5000), (5000, 3)])
-def test_any_size_gives_finite_rows(checked, gpu, tmp_path, width, height):
+def test_any_size_gives_finite_rows(checked_or_gpu, tmp_path, width, height):
     points = [(0, 0), (width - 1, height - 1), ((width - 1) / 2, (height - 1) / 2)]
     frames = shifted_pair(tmp_path, (0.2, 0.1), width, height)
-    for tools in (checked, gpu):
-        rows = rows_of(track(tools, points, *frames))
-        values = np.array([(row["x"], row["y"], row["residual"]) for row in rows], float)
-        assert values.shape == (3, 3)
-        assert ((values >= 0) & (values <= (width - 1, height - 1, 255))).all()
+    rows = rows_of(track(checked_or_gpu, points, *frames))
+    values = np.array([(row["x"], row["y"], row["residual"]) for row in rows], float)
+    assert values.shape == (3, 3)
+    assert ((values >= 0) & (values <= (width - 1, height - 1, 255))).all()
 
 
 def test_benchmark_prints_one_row(cpu, tmp_path):

@@ -72,12 +72,6 @@ __device__ __forceinline__ bool reaches_outside(const SgmMatchJob &job, int firs
     return first_x - shift - (job.params.disparities - 1) < 0 || last_x - shift >= job.width;
 }
 
-__device__ __forceinline__ unsigned cost_or_neutral(const SgmMatchJob &job, int x, int level,
-                                                    unsigned cost) {
-    const unsigned right_x = x - job.params.min_disparity - level;
-    return right_x < static_cast<unsigned>(job.width) ? cost : neutral_cost(job.params.census);
-}
-
 template <typename Cell, template <int, typename> class Launcher>
 void launch_for_levels(Device *device, const SgmMatchJob &job) {
     switch (job.gpu.levels / WARP_SIZE) {

@@ -2,8 +2,8 @@
 //
 // A warp follows two neighbouring lines, one in each half of its words. Its `steps` are counted
 // from the end where it starts, and fetched a segment at a time. Steps may lie outside the image:
-// their costs are arbitrary, and the first pixel inside starts the path afresh. A reader is
-// told that the warp will `arrive` at each segment in turn, and may then `read` it.
+// their costs are arbitrary, and the first pixel inside starts the path afresh. A reader's
+// segments must be read in turn.
 #pragma once
 
 #include "kernels/sgm/lanes.cuh"
@@ -138,14 +138,11 @@ public:
         prefetch(0);
     }
 
-    __device__ void arrive(int index) const {
+    __device__ void read(int index, Segment<N> &segment) const {
         __pipeline_wait_prior(0);
         __syncwarp();
         if (index + 1 < 2 * route.half_segments)
             prefetch(index + 1);
-    }
-
-    __device__ void read(int index, Segment<N> &segment) const {
         if (route.backward)
             read_as<true>(index, segment);
         else
@@ -170,6 +167,7 @@ class ColumnReader {
     const SgmMatchJob &job;
     const Route &route;
     Stage *stages; // two, in turn
+    const uint2 *pixels;
 
     __device__ static int place(unsigned word) {
         return static_cast<int>(word % N * PITCH + word / N);
@@ -185,9 +183,10 @@ class ColumnReader {
             const int x = clamp_int(route.x - 2 * route.team_warp + along * route.dx, -BLOCK_LINES,
                                     job.width);
             const int y = clamp_int(route.y + along * route.dy, 0, job.rows - 1);
-            const unsigned *row = job.gpu.right_census +
-                                  pixel_index(job.gpu.origin - x - (BLOCK_LINES - 1) + route.lane,
-                                              y, job.gpu.right_stride);
+            // Both arrays have under 2^32 entries, and 32-bit indices save instructions.
+            const unsigned *row =
+                job.gpu.right_census + (static_cast<unsigned>(y) * job.gpu.right_stride +
+                                        (job.gpu.origin - x - (BLOCK_LINES - 1) + route.lane));
 #pragma unroll
             for (int word = 0; word < ROW_WORDS; word += WARP_SIZE)
                 if (word + WARP_SIZE <= ROW_WORDS || word + route.lane < ROW_WORDS)
@@ -195,11 +194,11 @@ class ColumnReader {
                         &stage.right[step][WARP_SIZE % N == 0 ? place(route.lane) + word / N
                                                               : place(route.lane + word)],
                         row + word, sizeof(unsigned));
-            const uint2 *pixels = left_pixels(job, route.axis, y);
+            const uint2 *pixel =
+                pixels +
+                static_cast<unsigned>(y * job.width + clamp_int(x + route.lane, 0, job.width - 1));
             if (route.lane < BLOCK_LINES)
-                __pipeline_memcpy_async(&stage.pixels[step][route.lane],
-                                        pixels + clamp_int(x + route.lane, 0, job.width - 1),
-                                        sizeof(uint2));
+                __pipeline_memcpy_async(&stage.pixels[step][route.lane], pixel, sizeof(uint2));
         }
         __pipeline_commit();
     }
@@ -209,18 +208,16 @@ public:
     static constexpr bool CROSSES_ROWS = true;
 
     __device__ ColumnReader(const SgmMatchJob &job, const Route &route)
-        : job(job), route(route), stages(dynamic_shared<Stage>() + 2 * route.backward) {
+        : job(job), route(route), stages(dynamic_shared<Stage>() + 2 * route.backward),
+          pixels(left_pixels(job, route.axis, 0)) {
         prefetch(0);
     }
 
-    __device__ void arrive(int index) const {
+    __device__ void read(int index, Segment<N> &segment) const {
         __pipeline_wait_prior(0);
         __syncthreads();
         if (index + 1 < 2 * route.half_segments)
             prefetch(index + 1);
-    }
-
-    __device__ void read(int index, Segment<N> &segment) const {
         const Stage &stage = stages[index % 2];
         const int first_word = BLOCK_LINES - 2 - 2 * route.team_warp;
 #pragma unroll

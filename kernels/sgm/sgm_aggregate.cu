@@ -5,143 +5,75 @@
 // in registers, adds its own, and stores the sum. That costs half as many steps again, and halves
 // both the bytes and the longest chain of steps. What is stored of a path is its `rise`, the path
 // cost less the matching cost: it is at most P2, so two of them usually fit a byte.
-#include "kernels/sgm/lines.cuh"
+#include "kernels/sgm/line_cells.cuh"
 
 namespace {
 
 constexpr unsigned BOTH_HALVES = 0x10001u;
 constexpr unsigned PROHIBITIVE = 0x4000 * BOTH_HALVES; // above any path cost, and adds safely
 
-// One step for two paths: `path` goes from the last pixel's costs to this one's.
+// Path costs float: the least is not subtracted at every step, only brought back to FLOOR once a
+// segment. That leaves three instructions for a word. FLOOR keeps `least - P1` positive.
+constexpr unsigned FLOOR = SGM_MAX_PENALTY * BOTH_HALVES;
+
 template <int N>
 struct Recurrence {
-    unsigned p1, p1_below, p1_above; // the last two across lanes
+    unsigned p1, wall_below, wall_above; // the walls shut the ends of the range
 
     __device__ Recurrence(const SgmParams &params, int lane)
-        : p1(params.p1 * BOTH_HALVES), p1_below(lane == 0 ? PROHIBITIVE : p1),
-          p1_above(lane == WARP_SIZE - 1 ? PROHIBITIVE : p1) {}
+        : p1(params.p1 * BOTH_HALVES), wall_below(lane == 0 ? PROHIBITIVE : 0),
+          wall_above(lane == WARP_SIZE - 1 ? PROHIBITIVE : 0) {}
 
-    __device__ void step(unsigned (&path)[N], const unsigned (&costs)[N], unsigned p2,
-                         unsigned (&rise)[N]) const {
-        const unsigned below = __shfl_up_sync(ALL_LANES, path[N - 1], 1);
-        const unsigned above = __shfl_down_sync(ALL_LANES, path[0], 1);
+    // Takes two paths from the last pixel's costs to this one's. Returns the last pixel's least;
+    // the rise is `reached` less that.
+    __device__ unsigned step(unsigned (&path)[N], const unsigned (&costs)[N], unsigned p2,
+                             unsigned (&reached)[N]) const {
+        const unsigned below = __shfl_up_sync(ALL_LANES, path[N - 1], 1) + wall_below;
+        const unsigned above = __shfl_down_sync(ALL_LANES, path[0], 1) + wall_above;
         unsigned least = __vminu2(path[0], path[1]);
 #pragma unroll
         for (int j = 2; j < N; j += 2)
             least = __vimin3_u16x2(least, path[j], path[j + 1]);
-        // A 32-bit minimum is right in its high half, and neither subtraction borrows from that.
-        const unsigned minus_least =
-            high_halves(0 - warp_least(least << 16), 0xffff - warp_least(least));
+        // A 32-bit minimum is right in its high half.
+        least = high_halves(warp_least(least << 16), warp_least(least));
+        const unsigned jump = least + p2 - p1;
 #pragma unroll
         for (int j = 0; j < N; j++) {
-            const unsigned from_below = j == 0 ? below + p1_below : path[j - 1] + p1;
-            const unsigned from_above = j == N - 1 ? above + p1_above : path[j + 1] + p1;
-            rise[j] =
-                __viaddmin_u16x2(__vimin3_u16x2(path[j], from_below, from_above), minus_least, p2);
+            const unsigned other =
+                __vimin3_u16x2(j > 0 ? path[j - 1] : below, j + 1 < N ? path[j + 1] : above, jump);
+            reached[j] = __viaddmin_u16x2(other, p1, path[j]);
         }
 #pragma unroll
         for (int j = 0; j < N; j++)
-            path[j] = rise[j] + costs[j];
+            path[j] = reached[j] + costs[j];
+        return least;
     }
 };
 
-// A lane's cells along its two lines.
-template <int N, typename Cell>
-class LineCells {
-    using Cells = LaneCells<N, Cell>;
-    Cells *here[2]; // at the current step, which may lie outside
-    ptrdiff_t stride;
-    unsigned entered[2], counts[2]; // steps since the line's first pixel, and its pixels
-
-    __device__ static Cells pack(int line, const unsigned (&values)[N]) {
-        Cells cells;
-        if constexpr (sizeof(Cell) == 2) {
-#pragma unroll
-            for (int j = 0; j < N; j += 2)
-                cells.words.at[j / 2] = line == 0 ? low_halves(values[j], values[j + 1])
-                                                  : high_halves(values[j], values[j + 1]);
-        } else if constexpr (N == 2) {
-            cells.bytes = static_cast<uint16_t>((values[0] + 0x100 * values[1]) >> 16 * line);
-        } else {
-#pragma unroll
-            for (int j = 0; j < N; j += 4) {
-                const unsigned a = values[j] + 0x100 * values[j + 1],
-                               b = values[j + 2] + 0x100 * values[j + 3];
-                cells.words.at[j / 4] = line == 0 ? low_halves(a, b) : high_halves(a, b);
-            }
-        }
-        return cells;
-    }
-
-public:
-    struct Both {
-        Cells lines[2];
-    };
-
-    __device__ LineCells(const SgmMatchJob &job, const Route &route)
-        : stride((route.dy * job.width + route.dx) * WARP_SIZE) {
-#pragma unroll
-        for (int line = 0; line < 2; line++) {
-            const int x = route.x + line * route.next_x, y = route.y + line * route.next_y;
-            int begin = 0, end = 2 * route.half_segments * SEGMENT_STEPS<N>;
-            clip_steps(x, route.dx, job.width, begin, end);
-            clip_steps(y, route.dy, job.rows, begin, end);
-            entered[line] = -begin;
-            counts[line] = max(end - begin, 0);
-            here[line] = static_cast<Cells *>(job.gpu.volumes) +
-                         (ptrdiff_t{route.axis * job.rows + y} * job.width + x) * WARP_SIZE +
-                         route.lane;
-        }
-    }
-
-    __device__ void advance(int steps) {
-#pragma unroll
-        for (int line = 0; line < 2; line++) {
-            here[line] += steps * stride;
-            entered[line] += steps;
-        }
-    }
-
-    __device__ void store(const unsigned (&values)[N]) const {
-#pragma unroll
-        for (int line = 0; line < 2; line++) {
-            const Cells cells = pack(line, values);
-            if (entered[line] < counts[line])
-                *here[line] = cells;
-        }
-    }
-
-    __device__ Both load(int ahead) const {
-        Both both = {};
-#pragma unroll
-        for (int line = 0; line < 2; line++)
-            if (entered[line] + ahead < counts[line])
-                both.lines[line] = here[line][ahead * stride];
-        return both;
-    }
-
-    __device__ static void unpack(const Both &both, unsigned (&values)[N]) {
-#pragma unroll
-        for (int j = 0; j < N; j += 2) {
-            const unsigned first = both.lines[0].pair(j / 2), second = both.lines[1].pair(j / 2);
-            values[j] = low_halves(first, second);
-            values[j + 1] = high_halves(first, second);
-        }
-    }
-};
-
+// `least` is at most the path's own.
 template <int N>
+__device__ void bring_to_floor(unsigned (&path)[N], unsigned least) {
+#pragma unroll
+    for (int j = 0; j < N; j++)
+        path[j] -= least - FLOOR;
+}
+
+// The second line is NEXT_X pixels to the right of the first.
+template <int NEXT_X, int N>
 __device__ void neutralise_outside(const SgmMatchJob &job, const Route &route, int first_x,
                                    Segment<N> &segment) {
+    const unsigned width = job.width, neutral = neutral_cost(job.params.census);
 #pragma unroll
     for (int step = 0; step < SEGMENT_STEPS<N>; step++) {
+        const unsigned right_x =
+            first_x + step * route.dx - job.params.min_disparity - route.lane * N;
 #pragma unroll
         for (int j = 0; j < N; j++) {
-            const int x = first_x + step * route.dx, level = route.lane * N + j;
-            const unsigned both = segment.costs[step][j];
-            segment.costs[step][j] =
-                low_halves(cost_or_neutral(job, x, level, both),
-                           cost_or_neutral(job, x + route.next_x, level, both >> 16));
+            unsigned &both = segment.costs[step][j];
+            if (right_x - j >= width)
+                both = __byte_perm(both, neutral, 0x3254);
+            if (right_x - (j - NEXT_X) >= width)
+                both = low_halves(both, neutral);
         }
     }
 }
@@ -180,35 +112,24 @@ __device__ void resume_at_seams(const SgmMatchJob &job, const Route &route, int 
     }
 }
 
-// Most segments need no correction. Giving them their own copy of `use` lets the compiler mix the
-// bit counts with the steps, which keep different units busy.
-template <int N, typename Cell, typename Reader, typename Use>
-__device__ __forceinline__ void with_segment(const SgmMatchJob &job, const Route &route,
-                                             const Reader &reader, int index, Use use) {
+// Most segments need none of the corrections.
+template <int N, typename Cell, typename Reader>
+__device__ Segment<N> fetch_segment(const SgmMatchJob &job, const Route &route,
+                                    const Reader &reader, int index) {
     constexpr int STEPS = SEGMENT_STEPS<N>;
+    Segment<N> segment;
+    reader.read(index, segment);
     const int first_x = route.x + index * STEPS * route.dx,
               last_x = first_x + (STEPS - 1) * route.dx;
-    const bool outside =
-        reaches_outside(job, min(first_x, last_x), max(first_x, last_x) + route.next_x);
-    const bool padded = job.params.disparities < WARP_SIZE * N;
     const int first_y = route.y + index * STEPS * route.dy;
-    const bool near_seam = Reader::CROSSES_ROWS && ((job.gpu.above && first_y < STEPS) ||
-                                                    (job.gpu.below && first_y >= job.rows - STEPS));
-    Segment<N> segment;
-    reader.arrive(index);
-    if (Reader::CROSSES_ROWS && STEPS > 2 && !outside && !padded && !near_seam) {
-        reader.read(index, segment);
-        use(segment);
-        return;
-    }
-    reader.read(index, segment);
-    if (outside)
-        neutralise_outside(job, route, first_x, segment);
-    if (near_seam)
+    if (reaches_outside(job, min(first_x, last_x), max(first_x, last_x) + route.next_x))
+        neutralise_outside<Reader::CROSSES_ROWS ? 1 : 0>(job, route, first_x, segment);
+    if (Reader::CROSSES_ROWS &&
+        ((job.gpu.above && first_y < STEPS) || (job.gpu.below && first_y >= job.rows - STEPS)))
         resume_at_seams<N, Cell>(job, route, first_x, first_y, segment);
-    if (padded)
+    if (job.params.disparities < WARP_SIZE * N)
         prohibit_padding(job, route, segment);
-    use(segment);
+    return segment;
 }
 
 template <int N, typename Cell, typename Reader>
@@ -217,44 +138,47 @@ __device__ void follow(const SgmMatchJob &job, const Route &route) {
     const Reader reader(job, route);
     LineCells<N, Cell> cells(job, route);
     const Recurrence<N> recurrence(job.params, route.lane);
-    unsigned path[N] = {};
+    unsigned path[N] = {}, reached[N], least = 0;
+    bring_to_floor(path, least);
 
     for (int index = 0; index < route.half_segments; index++) {
-        with_segment<N, Cell>(job, route, reader, index, [&](const Segment<N> &segment) {
+        const Segment<N> segment = fetch_segment<N, Cell>(job, route, reader, index);
 #pragma unroll
-            for (int step = 0; step < STEPS; step++) {
-                unsigned rise[N];
-                recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
-                if (step == 0)
-                    cells.store(rise);
-            }
-        });
+        for (int step = 0; step < STEPS; step++) {
+            least =
+                recurrence.step(path, segment.costs[step], segment.penalty_behind[step], reached);
+            if (step == 0)
+                cells.store(reached, least);
+        }
+        bring_to_floor(path, least);
         cells.advance(STEPS);
     }
     __syncthreads(); // the teams meet, and see each other's checkpoints
 
     for (int index = route.half_segments; index < 2 * route.half_segments; index++) {
         const auto checkpoint = cells.load(STEPS - 1);
-        with_segment<N, Cell>(job, route, reader, index, [&](const Segment<N> &segment) {
-            unsigned opposite[N], opposite_rise[STEPS][N], rise[N];
-            cells.unpack(checkpoint, opposite_rise[STEPS - 1]);
+        const Segment<N> segment = fetch_segment<N, Cell>(job, route, reader, index);
+        unsigned opposite[N], opposite_reached[STEPS][N], opposite_least[STEPS];
+        cells.unpack(checkpoint, opposite_reached[STEPS - 1]);
+        opposite_least[STEPS - 1] = 0;
+#pragma unroll
+        for (int j = 0; j < N; j++)
+            opposite[j] = opposite_reached[STEPS - 1][j] + segment.costs[STEPS - 1][j] + FLOOR;
+#pragma unroll
+        for (int step = STEPS - 2; step >= 0; step--)
+            opposite_least[step] = recurrence.step(
+                opposite, segment.costs[step], segment.penalty_ahead[step], opposite_reached[step]);
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) {
+            least =
+                recurrence.step(path, segment.costs[step], segment.penalty_behind[step], reached);
 #pragma unroll
             for (int j = 0; j < N; j++)
-                opposite[j] = opposite_rise[STEPS - 1][j] + segment.costs[STEPS - 1][j];
-#pragma unroll
-            for (int step = STEPS - 2; step >= 0; step--)
-                recurrence.step(opposite, segment.costs[step], segment.penalty_ahead[step],
-                                opposite_rise[step]);
-#pragma unroll
-            for (int step = 0; step < STEPS; step++) {
-                recurrence.step(path, segment.costs[step], segment.penalty_behind[step], rise);
-#pragma unroll
-                for (int j = 0; j < N; j++)
-                    rise[j] += opposite_rise[step][j];
-                cells.store(rise);
-                cells.advance(1);
-            }
-        });
+                reached[j] += opposite_reached[step][j];
+            cells.store(reached, least + opposite_least[step]);
+            cells.advance(1);
+        }
+        bring_to_floor(path, least);
     }
 }
 
@@ -267,7 +191,8 @@ __host__ __device__ int axis_blocks(const SgmMatchJob &job, int axis) {
 template <int N>
 __device__ Route find_route(const SgmMatchJob &job) {
     Route route;
-    const int warp = static_cast<int>(threadIdx.x) / WARP_SIZE;
+    // The shuffle shows the compiler that all which follows from this is uniform in the warp.
+    const int warp = __shfl_sync(ALL_LANES, static_cast<int>(threadIdx.x) / WARP_SIZE, 0);
     route.lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
     route.team_warp = warp % TEAM_WARPS;
     route.backward = warp >= TEAM_WARPS;

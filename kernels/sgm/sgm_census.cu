@@ -1,10 +1,12 @@
-// The census of both views, and each left pixel's penalties. A block takes a 64x4 tile of one
-// view through shared memory. The right view's tiles cover its whole mirrored rows.
+// The census of both views, and each left pixel's penalties. A block takes a 64x16 tile of one
+// view through shared memory, and a thread four rows of it, whose windows overlap. The right view's
+// tiles cover its whole mirrored rows.
 #include "kernels/sgm/lanes.cuh"
 
 namespace {
 
-constexpr int TILE_WIDTH = 64, TILE_HEIGHT = 4;
+constexpr int TILE_WIDTH = 64, BLOCK_HEIGHT = 4, THREAD_ROWS = 4;
+constexpr int TILE_HEIGHT = BLOCK_HEIGHT * THREAD_ROWS, THREADS = TILE_WIDTH * BLOCK_HEIGHT;
 constexpr int PADDED_WIDTH = TILE_WIDTH + 2 * CENSUS_MAX_REACH_X;
 constexpr int PADDED_HEIGHT = TILE_HEIGHT + 2 * CENSUS_MAX_REACH_Y;
 
@@ -33,7 +35,7 @@ __device__ void store_left(const SgmMatchJob &job, Centre centre, const uint16_t
 
 template <SgmCensus CENSUS>
 __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
-    static_assert(TILE_WIDTH * TILE_HEIGHT == UINT8_MAX + 1, "a thread per grey step");
+    static_assert(THREADS == UINT8_MAX + 1, "a thread per grey step");
     __shared__ float tile[PADDED_HEIGHT * PADDED_WIDTH];
     __shared__ uint16_t penalties[UINT8_MAX + 1];
     const bool right = blockIdx.z == 1;
@@ -45,7 +47,8 @@ __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
         return;
 
     const int thread = static_cast<int>(threadIdx.y * TILE_WIDTH + threadIdx.x);
-    for (int i = thread; i < PADDED_HEIGHT * PADDED_WIDTH; i += TILE_WIDTH * TILE_HEIGHT) {
+#pragma unroll
+    for (int i = thread; i < PADDED_HEIGHT * PADDED_WIDTH; i += THREADS) {
         const int x = clamp_int(left + i % PADDED_WIDTH - CENSUS_MAX_REACH_X, 0, job.width - 1);
         const int y =
             clamp_int(job.top + top + i / PADDED_WIDTH - CENSUS_MAX_REACH_Y, 0, job.height - 1);
@@ -55,24 +58,31 @@ __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
         penalties[thread] = jump_penalty(&job.params, thread);
     __syncthreads();
 
-    const int x = left + static_cast<int>(threadIdx.x), y = thread_y();
-    if (y >= job.rows)
-        return;
+    const int x = left + static_cast<int>(threadIdx.x),
+              first_row = static_cast<int>(threadIdx.y) * THREAD_ROWS;
     const Centre centre =
-        tile + (threadIdx.y + CENSUS_MAX_REACH_Y) * PADDED_WIDTH + threadIdx.x + CENSUS_MAX_REACH_X;
-    const unsigned word = census_word(CENSUS, centre, PADDED_WIDTH);
-    if (right && mirror - x < job.gpu.right_stride)
-        job.gpu.right_census[pixel_index(mirror - x, y, job.gpu.right_stride)] = word;
-    if (right || x >= job.width)
-        return;
-    store_left(job, centre, penalties, x, y, word);
-    job.right_winners[pixel_index(x, job.top + y, job.width)] = UINT32_MAX;
+        tile + (first_row + CENSUS_MAX_REACH_Y) * PADDED_WIDTH + threadIdx.x + CENSUS_MAX_REACH_X;
+    unsigned words[THREAD_ROWS];
+#pragma unroll
+    for (int row = 0; row < THREAD_ROWS; row++)
+        words[row] = census_word(CENSUS, centre + row * PADDED_WIDTH, PADDED_WIDTH);
+#pragma unroll
+    for (int row = 0; row < THREAD_ROWS; row++) {
+        const int y = top + first_row + row;
+        if (y < job.rows && right && mirror - x < job.gpu.right_stride)
+            job.gpu.right_census[pixel_index(mirror - x, y, job.gpu.right_stride)] = words[row];
+        if (y < job.rows && !right && x < job.width) {
+            store_left(job, centre + row * PADDED_WIDTH, penalties, x, y, words[row]);
+            job.right_winners[pixel_index(x, job.top + y, job.width)] = UINT32_MAX;
+        }
+    }
 }
 
 } // namespace
 
 void sgm_census_cuda(Device *device, const SgmMatchJob *job) {
     LaunchShape shape = cover(job->gpu.right_stride, job->rows, dim3(TILE_WIDTH, TILE_HEIGHT));
+    shape.block.y = BLOCK_HEIGHT;
     shape.grid.z = 2;
     const SgmCensus census = job->params.census;
     launch(device,

@@ -18,6 +18,11 @@ __host__ __device__ int own_rows(const SgmMatchJob &job) {
     return job.gpu.below ? job.rows - 1 : job.rows;
 }
 
+__device__ unsigned cost_or_neutral(const SgmMatchJob &job, int x, int level, unsigned cost) {
+    const unsigned right_x = x - job.params.min_disparity - level;
+    return right_x < static_cast<unsigned>(job.width) ? cost : neutral_cost(job.params.census);
+}
+
 // Moves each value a level up, and gives level 0 a new one.
 template <int N>
 __device__ void shift_up(unsigned (&values)[N], unsigned first) {

@@ -56,7 +56,7 @@ static void store_left(const SgmMatchJob *job, const Tile *tile, int row, const 
         return;
     const uint8_t *mask = job->views.mask + start;
     for (int x = 0; x < tile->width; x++)
-        guide[x] = mask[x] ? guide[x] : GUIDE_MASKED;
+        guide[x] = mask[x] ? guide[x] : GREY_OFF_PATHS;
 }
 
 // A right pixel has entry `origin - min_disparity - x`. Those outside the row are never matched.

@@ -52,6 +52,18 @@ struct Route {
     int next_x, next_y; // from the first line to the second
 };
 
+// Teams that keep their own time count bits while the other steps, which keeps more units busy.
+__device__ __forceinline__ void wait_for_team([[maybe_unused]] const Route &route) {
+#ifdef __CUDA_ARCH__
+    if (route.backward)
+        asm volatile("bar.sync 2, %0;" ::"n"(BLOCK_THREADS / 2) : "memory");
+    else
+        asm volatile("bar.sync 1, %0;" ::"n"(BLOCK_THREADS / 2) : "memory");
+#else
+    __syncthreads(); // both teams wait equally often
+#endif
+}
+
 // Narrows [begin, end) to the steps at which `start + step * delta` lies in [0, size).
 __device__ __forceinline__ void clip_steps(int start, int delta, int size, int &begin, int &end) {
     if (delta != 0) {
@@ -215,7 +227,7 @@ public:
 
     __device__ void read(int index, Segment<N> &segment) const {
         __pipeline_wait_prior(0);
-        __syncthreads();
+        wait_for_team(route);
         if (index + 1 < 2 * route.half_segments)
             prefetch(index + 1);
         const Stage &stage = stages[index % 2];

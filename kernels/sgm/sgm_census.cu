@@ -10,34 +10,32 @@ constexpr int TILE_HEIGHT = BLOCK_HEIGHT * THREAD_ROWS, THREADS = TILE_WIDTH * B
 constexpr int PADDED_WIDTH = TILE_WIDTH + 2 * CENSUS_MAX_REACH_X;
 constexpr int PADDED_HEIGHT = TILE_HEIGHT + 2 * CENSUS_MAX_REACH_Y;
 
-using Centre = const float *; // a pixel in the tile
-
 __device__ bool on_paths(const SgmMatchJob &job, int x, int y) {
-    return x >= 0 && x < job.width && y >= 0 && y < job.rows &&
+    return static_cast<unsigned>(x) < static_cast<unsigned>(job.width) &&
+           static_cast<unsigned>(y) < static_cast<unsigned>(job.rows) &&
            (!job.views.mask || job.views.mask[pixel_index(x, job.top + y, job.width)]);
 }
 
-__device__ void store_left(const SgmMatchJob &job, Centre centre, const uint16_t *penalties, int x,
-                           int y, unsigned word) {
-    const bool counts = on_paths(job, x, y);
-    const auto penalty = [&](int dx, int dy) -> unsigned {
-        const int step = abs(grey_level(centre[dy * PADDED_WIDTH + dx]) - grey_level(*centre));
-        return counts && on_paths(job, x + dx, y + dy) ? penalties[step] : 0;
-    };
+// `grey` points at the pixel in its tile.
+__device__ void store_left(const SgmMatchJob &job, const int *grey, const uint16_t *penalties,
+                           int x, int y, unsigned word) {
+    const size_t plane = pixel_index(0, job.rows, job.width);
+    uint2 *pixel = left_pixels(job, 0, y) + x;
 #pragma unroll
-    for (int axis = 0; axis < MAX_AXES; axis++) {
-        const int dx = axis_dx(axis), dy = axis_dy(axis);
+    for (int axis = 0; axis < MAX_AXES; axis++, pixel += plane) {
+        const int offset = axis_dy(axis) * PADDED_WIDTH + axis_dx(axis);
         if (axis < axis_count(&job.params))
-            left_pixels(job, axis, y)[x] =
-                make_uint2(word, penalty(-dx, -dy) | penalty(dx, dy) << 16);
+            *pixel = make_uint2(word, penalties[abs(grey[-offset] - *grey)] +
+                                          0x10000u * penalties[abs(grey[offset] - *grey)]);
     }
 }
 
 template <SgmCensus CENSUS>
 __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
-    static_assert(THREADS == UINT8_MAX + 1, "a thread per grey step");
+    static_assert(2 * THREADS == GREY_OFF_PATHS + 1, "a thread per grey step");
     __shared__ float tile[PADDED_HEIGHT * PADDED_WIDTH];
-    __shared__ uint16_t penalties[UINT8_MAX + 1];
+    __shared__ int greys[PADDED_HEIGHT * PADDED_WIDTH];
+    __shared__ uint16_t penalties[GREY_OFF_PATHS + 1];
     const bool right = blockIdx.z == 1;
     const int column = static_cast<int>(blockIdx.x) * TILE_WIDTH,
               top = static_cast<int>(blockIdx.y) * TILE_HEIGHT;
@@ -49,30 +47,35 @@ __global__ void census_kernel(const __grid_constant__ SgmMatchJob job) {
     const int thread = static_cast<int>(threadIdx.y * TILE_WIDTH + threadIdx.x);
 #pragma unroll
     for (int i = thread; i < PADDED_HEIGHT * PADDED_WIDTH; i += THREADS) {
-        const int x = clamp_int(left + i % PADDED_WIDTH - CENSUS_MAX_REACH_X, 0, job.width - 1);
-        const int y =
-            clamp_int(job.top + top + i / PADDED_WIDTH - CENSUS_MAX_REACH_Y, 0, job.height - 1);
-        tile[i] = view_sample(&job.views, right ? job.views.right : job.views.left, x, y);
+        const int x = left + i % PADDED_WIDTH - CENSUS_MAX_REACH_X,
+                  y = top + i / PADDED_WIDTH - CENSUS_MAX_REACH_Y;
+        tile[i] =
+            view_sample(&job.views, right ? job.views.right : job.views.left,
+                        clamp_int(x, 0, job.width - 1), clamp_int(job.top + y, 0, job.height - 1));
+        if (!right)
+            greys[i] = on_paths(job, x, y) ? grey_level(tile[i]) : GREY_OFF_PATHS;
     }
-    if (!right)
+    if (!right) {
         penalties[thread] = jump_penalty(&job.params, thread);
+        penalties[THREADS + thread] = 0;
+    }
     __syncthreads();
 
     const int x = left + static_cast<int>(threadIdx.x),
               first_row = static_cast<int>(threadIdx.y) * THREAD_ROWS;
-    const Centre centre =
-        tile + (first_row + CENSUS_MAX_REACH_Y) * PADDED_WIDTH + threadIdx.x + CENSUS_MAX_REACH_X;
+    const int centre =
+        (first_row + CENSUS_MAX_REACH_Y) * PADDED_WIDTH + threadIdx.x + CENSUS_MAX_REACH_X;
     unsigned words[THREAD_ROWS];
 #pragma unroll
     for (int row = 0; row < THREAD_ROWS; row++)
-        words[row] = census_word(CENSUS, centre + row * PADDED_WIDTH, PADDED_WIDTH);
+        words[row] = census_word(CENSUS, tile + centre + row * PADDED_WIDTH, PADDED_WIDTH);
 #pragma unroll
     for (int row = 0; row < THREAD_ROWS; row++) {
         const int y = top + first_row + row;
         if (y < job.rows && right && mirror - x < job.gpu.right_stride)
             job.gpu.right_census[pixel_index(mirror - x, y, job.gpu.right_stride)] = words[row];
         if (y < job.rows && !right && x < job.width) {
-            store_left(job, centre + row * PADDED_WIDTH, penalties, x, y, words[row]);
+            store_left(job, greys + centre + row * PADDED_WIDTH, penalties, x, y, words[row]);
             job.right_winners[pixel_index(x, job.top + y, job.width)] = UINT32_MAX;
         }
     }

@@ -78,6 +78,10 @@ PORTABLE int grey_level(float sample) {
     return (int)(sample + 0.5f); // NOLINT(bugprone-incorrect-roundings): never negative
 }
 
+// The grey level of a pixel that no path crosses. It is so far from the others that a table of
+// penalties by the difference can give 0.
+enum { GREY_OFF_PATHS = 511 };
+
 // P2 between neighbours whose grey levels differ by `step`. Elsewhere a penalty of 0 stands for
 // the start of a path, since it makes the recurrence forget everything before.
 PORTABLE int jump_penalty(const SgmParams *params, int step) {

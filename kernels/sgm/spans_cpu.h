@@ -15,7 +15,6 @@
 enum {
     SPAN_BYTES = 8192,        // of costs, where they are used at once: they stay in the L1 cache
     PADDING_COST = UINT8_MAX, // past the last disparity; no step can prefer it
-    GUIDE_MASKED = 511,       // so far from every grey level that the penalty table gives 0
 };
 
 // What the spans read, gathered once per task.
@@ -23,7 +22,7 @@ typedef struct {
     SgmParams params;
     SgmCpuBuffers cpu;
     int width, height, slopes;
-    uint16_t penalties[GUIDE_MASKED + 1]; // by the difference of two guide values
+    uint16_t penalties[GREY_OFF_PATHS + 1]; // by the difference of two guide values
 } Paths;
 
 // Pixels [left, right) of row y.

@@ -116,7 +116,7 @@ PORTABLE void choose_left(const Paths *paths, int y, RowWinners row, int path_co
     const size_t width = (size_t)paths->width, origin = (size_t)paths->cpu.origin;
     for (size_t x = 0; x < width; x++) {
         float disparity = SGM_UNKNOWN, confidence = 0;
-        if (guide[x] != GUIDE_MASKED) {
+        if (guide[x] != GREY_OFF_PATHS) {
             const Ballot ballot = {row.states, x * levels * (wide ? 2 : 1), path_count,
                                    row.vote_costs + origin - x, row.vote_levels + origin - x};
             const Winner winner = choose(ballot, params.disparities, levels, wide);

@@ -38,7 +38,7 @@ def test_help_and_version(checked, tool):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--bogus"], "unknown option --bogus"),
+        (["--bogus"], "unknown or ambiguous option --bogus"),
         (["-Z"], "unknown option -Z"),
         (["-j"], "-j/--threads: needs a value"),
         (["-j", "0"], "-j/--threads: '0' is not a whole number from 1 to 1024"),

@@ -138,3 +138,11 @@ def test_motorcycle_lies_at_its_true_depth(device):
     error = np.abs(cloud["z"] / (0.193001 * 994.978 / (truth + 31.086)) - 1)[truth > 0]
     assert np.median(error) < 0.005
     assert (error < 0.03).mean() > 0.92
+
+
+def test_another_size_needs_every_pixel_value_replaced(depth):
+    larger = MIDDLEBURY + "width=6\nheight=4\n"
+    assert "is for 6x4" in depth(larger, "--focal", 100, status=1)
+    assert "is for 6x4" in depth(larger, "--focal", 100, "--doffs", 2.5, "-f", "ply", status=1)
+    got = read_pfm(depth(larger, "--focal", 100, "--doffs", 2.5))[0]
+    np.testing.assert_allclose(got, expected_depth(0.3, 2.5, 100), rtol=1e-6)

@@ -185,3 +185,26 @@ def test_output_through_a_link(checked, tmp_path):
     checked.run(*FLOW, "-", "-o", tmp_path / "link.flo", stdin=y4m_bytes([frame(0), frame(1)]))
     assert (tmp_path / "link.flo").is_symlink()
     assert motions((tmp_path / "real.flo").read_bytes()) == [1]
+
+
+@pytest.mark.parametrize(
+    ("command", "content"),
+    [
+        (["cv-sgm", "-q", "a", "a", "-m"], pgm_bytes(frame(0))),
+        (["cv-lk", "a", "a", "-P"], b"20 20\n"),
+        (["cv-depth", "d", "-c"], b"cam0=[9 0 1; 0 9 1; 0 0 1]\ndoffs=0\nbaseline=5\n"),
+    ],
+    ids=["mask", "points", "calibration"],
+)
+def test_files_named_by_options_are_not_overwritten(checked, tmp_path, command, content):
+    save(tmp_path / "a", frame(0))
+    save(tmp_path / "d", np.ones((2, 2)))
+    (tmp_path / "side").write_bytes(content)
+    assert "overwrite an input" in checked.refuse(2, *command, "side", "-o", "./side", cwd=tmp_path)
+    assert (tmp_path / "side").read_bytes() == content
+
+
+def test_inputs_with_one_stem_do_not_share_a_table(checked, tmp_path):
+    paths = save_frames(tmp_path, {"left/0.pgm": 0, "right/0.pgm": 1})
+    assert "two results" in checked.refuse(2, "cv-features", *paths, "-o", tmp_path / "%s.tsv")
+    assert (tmp_path / "0.tsv").read_bytes() == checked.run("cv-features", paths[0])

@@ -112,7 +112,7 @@ def test_gpu_gives_the_same_bytes_in_strips_with_a_mask_and_deep_input(cpu, gpu,
     left, right = (view[100:300, 300:340].astype(np.uint16) * 13 for view in motorcycle_views())
     mask = save(tmp_path / "mask", (noise(40, 200) > 100).astype(np.uint8))
     frame = save(tmp_path / "both", np.hstack([left, right]))
-    arguments = ["-D", 100, "--memory", "1600K", "-m", mask, "--side-by-side", frame]
+    arguments = ["-D", 100, "--memory", "3M", "-m", mask, "--side-by-side", frame]
     assert_same_on_both(cpu, gpu, tmp_path, arguments)
 
 
@@ -274,14 +274,39 @@ def test_odd_sizes_and_blank_views(checked, tmp_path, size):
         (2, ["--memory", "lots"], "such as 512M"),
         (2, ["--confidence", "c.jpg"], "cannot write .jpg"),
         (2, ["--confidence", "-"], "two outputs"),
+        (2, ["--confidence", "/dev/stdout"], "two outputs"),
+        (2, ["-o", "new/d.pfm", "--confidence", "./new/d.pfm"], "two outputs"),
         (2, ["third.png"], "LEFT RIGHT"),
         (1, ["-m", "absent.png"], "absent.png: No such file"),
         (1, ["-m", MOTORCYCLE[0]], "is 741x500"),
     ],
 )
 def test_refusals(checked, tmp_path, status, options, words):
-    assert words in checked.refuse(status, "cv-sgm", *save_pair(tmp_path, shifted_views(17, 13, 1)), *options)
+    assert words in checked.refuse(
+        status, "cv-sgm", *save_pair(tmp_path, shifted_views(17, 13, 1)), *options, cwd=tmp_path
+    )
 
 
 def test_side_by_side_needs_an_even_width(checked):
     assert "even width" in checked.refuse(1, "cv-sgm", "--side-by-side", "-", stdin=pgm_bytes(noise(17, 13)))
+
+
+@pytest.mark.parametrize("options", [[], ["--fill"]])
+def test_a_later_pair_of_a_batch_can_raise_the_warning(cpu, options):
+    stream = b"".join(pgm_bytes(np.hstack(shifted_views(300, 60, shift))) for shift in (4, 50, 60))
+    done = cpu.attempt("cv-sgm", "-D", 32, "--side-by-side", *options, "-", stdin=stream)
+    assert re.fullmatch(rb"cv-sgm: warning: stdin: frame 1: the range is too small.*\n", done.stderr)
+
+
+@pytest.mark.parametrize("options", [[], ["--fill"]])
+def test_unrelated_views_raise_a_warning(cpu, tmp_path, options):
+    pair = save_pair(tmp_path, [np.random.default_rng(seed).integers(0, 256, (200, 300), np.uint8) for seed in (1, 2)])
+    assert b"found no match" in cpu.attempt("cv-sgm", *options, *pair).stderr
+
+
+def test_the_survey_honours_white_and_the_mask(cpu, tmp_path):
+    views = [view.astype(np.uint16) for view in shifted_views(300, 80, 20)]
+    views[0][0, 0] = 65535
+    assert round(float(np.median(disparity_of(cpu, "--white", 255, "-D", "auto", *save_pair(tmp_path, views))))) == 20
+    far = cv2.erode((np.abs(motorcycle_truth()[0] - 16) < 10).astype(np.uint8), np.ones((5, 5)))
+    assert cpu.attempt("cv-sgm", "-D", 32, "-m", save(tmp_path / "mask", far), *MOTORCYCLE).stderr == b""

@@ -229,7 +229,7 @@ def test_a_damaged_table_leaves_no_partial_video(checked, clip, tmp_path):
 def test_misuse(checked, clip):
     assert "FRAMES" in checked.refuse(2, "cv-viz", stdin=table(KEYPOINTS))
     assert "table comes first" in checked.refuse(2, "cv-viz", clip(1), "points.tsv")
-    assert "only one" in checked.refuse(2, "cv-viz", "-", "-")
+    assert "cannot both" in checked.refuse(2, "cv-viz", "-", "-")
     assert "--max" in checked.refuse(2, "cv-viz", "--max", "wide")
     assert "not above" in checked.refuse(2, "cv-viz", "--min", 5, "--max", 5)
     assert "missing.tsv" in checked.refuse(1, "cv-viz", "missing.tsv", clip(1))

@@ -68,14 +68,8 @@ static bool check_usage(const Settings *settings, const Invocation *invocation, 
         (invocation->format != FORMAT_PLY || invocation->operand_count > 1))
         return error_set(
             error, "--colour goes with ply output and one file, folder or stream of disparity");
-    for (size_t i = 0; i < invocation->operand_count; i++) {
-        if (strcmp(invocation->operands[i], "-") != 0)
-            continue;
-        if (calibration && strcmp(calibration, "-") == 0)
-            return error_set(error, "stdin (-) cannot be both the calibration and the disparity");
-        if (isatty(STDIN_FILENO))
-            return error_set(error, "no disparity: name a file or pipe one in (-h shows examples)");
-    }
+    if (strcmp(invocation->operands[0], "-") == 0 && isatty(STDIN_FILENO))
+        return error_set(error, "no disparity: name a file or pipe one in (-h shows examples)");
     return true;
 }
 
@@ -83,12 +77,16 @@ static double given_or(float given, double otherwise) {
     return isnan(given) ? otherwise : given;
 }
 
-static bool load_geometry(Settings *settings, Error *error) {
+static bool load_geometry(Settings *settings, Format format, Error *error) {
     Calibration *camera = &settings->geometry.camera;
     *camera = (Calibration){.centre_x = NAN, .centre_y = NAN};
     if (settings->calibration_path &&
         !calibration_read_file(settings->calibration_path, settings->cameras, camera, error))
         return false;
+    // The file's size no longer matters once all that it gives in pixels, and is used, is replaced.
+    if (!isnan(settings->focal) && (camera->doffs == 0 || !isnan(settings->doffs)) &&
+        (format != FORMAT_PLY || !isnan(settings->centre_x + settings->centre_y)))
+        camera->width = camera->height = 0;
     camera->focal_x = given_or(settings->focal, camera->focal_x);
     camera->focal_y = given_or(settings->focal, camera->focal_y);
     camera->centre_x = given_or(settings->centre_x, camera->centre_x);
@@ -104,7 +102,7 @@ static bool check_size(void *context, Item *item, Error *error) {
     const Settings *settings = context;
     const Calibration *camera = &settings->geometry.camera;
     const Image *disparity = &item->inputs[0]->image;
-    if (camera->width == 0 || camera->height == 0 || !isnan(settings->focal) ||
+    if (camera->width == 0 || camera->height == 0 ||
         (camera->width == disparity->width && camera->height == disparity->height))
         return true;
     return error_set(error,
@@ -123,26 +121,13 @@ static bool encode(const void *context, const Item *item, Encoding *encoding, Er
                              &encoding->body, error);
 }
 
-static int run(Settings *settings, const Invocation *invocation) {
-    const Calibration *camera = &settings->geometry.camera;
-    report_detail(
-        "focal %g px, centre (%g, %g), doffs %g px, baseline %g m; writing %s", camera->focal_x,
-        camera->centre_x, camera->centre_y, camera->doffs, camera->baseline,
-        unit_name(invocation->format == FORMAT_PNG ? UNIT_MILLIMETRES : settings->geometry.unit));
-    char *with_colour[] = {invocation->operands[0], (char *)settings->colour_path};
-    return pipeline_run(&(Pipeline){
-        .operands = settings->colour_path ? with_colour : invocation->operands,
-        .operand_count = settings->colour_path ? 2 : invocation->operand_count,
-        .grouping = settings->colour_path ? GROUP_ZIPPED : GROUP_SINGLE,
-        .content = CONTENT_DISPARITY,
-        .partner_content = CONTENT_COLOUR,
-        .threads = (size_t)invocation->threads,
-        .destinations = {{invocation->output, invocation->format}},
-        .destination_count = 1,
-        .tool = settings,
-        .compute = check_size,
-        .encode = encode,
-    });
+static void report_geometry(const Geometry *geometry, Format format) {
+    const Calibration *camera = &geometry->camera;
+    report_detail("focal %g px, doffs %g px, baseline %g m; writing %s", camera->focal_x,
+                  camera->doffs, camera->baseline,
+                  unit_name(format == FORMAT_PNG ? UNIT_MILLIMETRES : geometry->unit));
+    if (!isnan(camera->centre_x + camera->centre_y))
+        report_detail("principal point (%g, %g)", camera->centre_x, camera->centre_y);
 }
 
 int main(int argc, char **argv) {
@@ -157,9 +142,27 @@ int main(int argc, char **argv) {
     int status = EXIT_FAILURE;
     if (!options_parse(&COMMAND, argc, argv, &settings, &invocation, &status))
         return status;
-    const bool usable = check_usage(&settings, &invocation, &error);
-    if (usable && load_geometry(&settings, &error))
-        return run(&settings, &invocation);
-    report_error("%s", error.text);
-    return usable ? EXIT_FAILURE : EXIT_USAGE;
+    char *with_colour[] = {invocation.operands[0], (char *)settings.colour_path};
+    const Pipeline pipeline = {
+        .operands = settings.colour_path ? with_colour : invocation.operands,
+        .operand_count = settings.colour_path ? 2 : invocation.operand_count,
+        .side_input = settings.calibration_path,
+        .grouping = settings.colour_path ? GROUP_ZIPPED : GROUP_SINGLE,
+        .content = CONTENT_DISPARITY,
+        .partner_content = CONTENT_COLOUR,
+        .threads = (size_t)invocation.threads,
+        .destinations = {{invocation.output, invocation.format}},
+        .destination_count = 1,
+        .tool = &settings,
+        .compute = check_size,
+        .encode = encode,
+    };
+    const bool usable =
+        check_usage(&settings, &invocation, &error) && pipeline_check_stdin(&pipeline, &error);
+    if (!usable || !load_geometry(&settings, invocation.format, &error)) {
+        report_error("%s", error.text);
+        return usable ? EXIT_FAILURE : EXIT_USAGE;
+    }
+    report_geometry(&settings.geometry, invocation.format);
+    return pipeline_run(&pipeline);
 }

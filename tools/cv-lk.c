@@ -5,7 +5,6 @@
 #include "tools/support/runner.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     LkParams params;
@@ -85,9 +84,7 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
     if (!settings->points_path)
         return error_set(error, "no points to follow: give -P FILE, or try "
                                 "cv-features a.png | cv-lk -P - a.png b.png");
-    for (size_t i = 0; i < pipeline->operand_count; i++)
-        if (strcmp(settings->points_path, "-") == 0 && strcmp(pipeline->operands[i], "-") == 0)
-            return error_set(error, "the points and the frames cannot both come from stdin");
+    pipeline->side_input = settings->points_path;
     return lk_check_params(&settings->params, error);
 }
 

@@ -61,6 +61,8 @@ static const Preset PRESETS[] = {
 
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const StereoSettings *settings = context;
+    pipeline->side_input = settings->mask_path;
+    pipeline->frugal = settings->memory > 0;
     if (settings->side_by_side)
         pipeline->grouping = GROUP_SINGLE;
     else if (pipeline->operand_count != 2)

@@ -175,7 +175,7 @@ static int draw_table(Viz *viz, Reader *table, Pipeline *pipeline) {
                                   &viz->palette, &error);
     if (!viz->overlay)
         return fail(EXIT_FAILURE, &error);
-    pipeline->operands++;
+    pipeline->side_input = *pipeline->operands++;
     pipeline->operand_count--;
     pipeline->content = CONTENT_COLOUR;
     if (pipeline->operand_count == 0) {
@@ -200,13 +200,11 @@ static bool check_operands(const Pipeline *pipeline, Error *error) {
     if (from_stdin && isatty(STDIN_FILENO))
         return error_set(error, "nothing to draw: name a file or pipe one in (-h shows examples)");
     for (size_t i = 1; i < pipeline->operand_count; i++) {
-        if (from_stdin && strcmp(pipeline->operands[i], "-") == 0)
-            return error_set(error, "stdin (-) can be only one of the operands");
         if (is_named_table(pipeline->operands[i]))
             return error_set(error, "%s: one table comes first, and then its frames",
                              pipeline->operands[i]);
     }
-    return true;
+    return pipeline_check_stdin(pipeline, error);
 }
 
 // The first bytes of the first operand tell a table from a field.

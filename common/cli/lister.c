@@ -45,6 +45,8 @@ static SharedFrame *take_spare_frame(Ring *ring) {
 
 // The next frame, held for the lister and queued for decoding; NULL when there is no more to do.
 static SharedFrame *next_frame(Ring *ring, FrameSource *source) {
+    while (ring->pipeline.frugal && !ring->stopping && ring->committed < ring->listed)
+        ring_wait(ring);
     if (ring->stopping || (ring->pipeline.first_only && ring->listed > 0))
         return NULL;
     SharedFrame *frame = take_spare_frame(ring);

@@ -32,7 +32,8 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
                 "%s: a template knows %%d, %%05d, %%s and %%p; write %%%% for a percent sign",
                 pattern);
         kind->by_index |= field.letter == 'd';
-        kind->by_input |= field.letter == 's' || field.letter == 'p';
+        kind->by_stem |= field.letter == 's';
+        kind->by_folder |= field.letter == 'p';
         at = strchr(at + field.length, '%');
     }
     return true;

@@ -5,7 +5,7 @@
 
 typedef struct {
     bool by_index; // no two items share a name
-    bool by_input;
+    bool by_stem, by_folder;
 } TemplateKind;
 
 bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_CHECK;

@@ -86,7 +86,7 @@ static bool explain_refusal(const Grammar *grammar, int code, const char *word, 
     }
     if (optopt != 0)
         return error_set(error, "unknown option -%c (-h lists the options)", optopt);
-    return error_set(error, "unknown option %s (-h lists the options)", word);
+    return error_set(error, "unknown or ambiguous option %s (-h lists the options)", word);
 }
 
 // Stores either the shared options or the tool's own. With `operands` set, it also moves the
@@ -157,8 +157,8 @@ bool options_format_of_path(const char *path, const Format *formats, Format *for
 static bool choose_format(const Command *command, SharedSettings *shared, Error *error) {
     Invocation *invocation = &shared->invocation;
     if (!shared->format)
-        return options_format_of_path(invocation->output, command->formats, &invocation->format,
-                                      error);
+        return options_format_of_path(invocation->benchmark_runs > 0 ? NULL : invocation->output,
+                                      command->formats, &invocation->format, error);
     invocation->format = format_from_name(shared->format);
     return offers(command->formats, invocation->format) ||
            error_set(error, "-f/--format: '%s' is not one of %s", shared->format,

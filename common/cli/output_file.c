@@ -48,6 +48,34 @@ bool output_is_stream(const char *path) {
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
+// Absolute, with links followed as far as the path exists.
+static void resolve(const char *path, char resolved[2 * PATH_MAX]) {
+    if (is_stdout(path) || strlen(path) >= PATH_MAX) {
+        (void)snprintf(resolved, 2 * PATH_MAX, "%s", is_stdout(path) ? "-" : path);
+        return;
+    }
+    char existing[PATH_MAX];
+    size_t length = strlen(path);
+    for (;;) {
+        (void)snprintf(existing, sizeof existing, "%.*s", length > 0 ? (int)length : 1,
+                       length > 0 || *path == '/' ? path : ".");
+        *resolved = '\0';
+        if (realpath(existing, resolved) || length == 0)
+            break;
+        while (--length > 0 && path[length] != '/')
+            ;
+    }
+    const char *rest = path + length + strspn(path + length, "/");
+    (void)snprintf(strchr(resolved, '\0'), PATH_MAX, "/%s", rest);
+}
+
+bool outputs_clash(const char *first, const char *second) {
+    char a[2 * PATH_MAX], b[2 * PATH_MAX];
+    resolve(first, a);
+    resolve(second, b);
+    return strcmp(a, b) == 0 && strcmp(first, "/dev/null") != 0;
+}
+
 static bool system_failure(Error *error) {
     return error_set(error, "cannot write: %s", strerror(errno));
 }

@@ -16,6 +16,9 @@ typedef struct {
 // Whether `path` takes any number of items back to back: "-", a device or a FIFO.
 bool output_is_stream(const char *path);
 
+// Whether two paths or templates, however they are spelt, would mix or replace each other's data.
+bool outputs_clash(const char *first, const char *second);
+
 // Makes missing folders. For one thread at a time.
 bool output_file_open(OutputFile *file, const char *path, Error *error) MUST_CHECK;
 bool output_file_write(OutputFile *file, const void *bytes, size_t count, Error *error) MUST_CHECK;

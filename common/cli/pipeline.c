@@ -13,6 +13,12 @@ enum {
     PIXELS_IN_FLIGHT = 48 << 20, // about a gigabyte of frames, results and encodings
 };
 
+static size_t depth_for(const Ring *ring, size_t pixels) {
+    const size_t depth =
+        PIXELS_IN_FLIGHT / pixels > LEAST_DEPTH ? PIXELS_IN_FLIGHT / pixels : LEAST_DEPTH;
+    return depth < ring->capacity ? depth : ring->capacity;
+}
+
 static void decode_next(Ring *ring) {
     SharedFrame *frame = ring->first_to_decode;
     ring->first_to_decode = frame->next;
@@ -23,10 +29,7 @@ static void decode_next(Ring *ring) {
     ring->milliseconds[STEP_DECODE] += host_time_ms() - start;
     if (!frame->source.failed) {
         const Image *image = &frame->source.input.image;
-        const size_t depth = PIXELS_IN_FLIGHT / (image->width * image->height);
-        ring->depth = depth < LEAST_DEPTH      ? LEAST_DEPTH
-                      : depth < ring->capacity ? depth
-                                               : ring->capacity;
+        ring->depth = depth_for(ring, image->width * image->height);
     }
     frame->decoded = true;
     ring_release(ring, frame);
@@ -116,25 +119,26 @@ static void compute_all(Ring *ring) {
     }
 }
 
+bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) {
+    size_t uses = pipeline->side_input && strcmp(pipeline->side_input, "-") == 0;
+    for (size_t i = 0; i < pipeline->operand_count; i++)
+        uses += strcmp(pipeline->operands[i], "-") == 0;
+    return uses <= 1 || error_set(error, "two inputs cannot both come from stdin (-)");
+}
+
 static bool check_usage(Ring *ring, Error *error) {
     const Pipeline *pipeline = &ring->pipeline;
-    size_t stdin_uses = 0;
-    for (size_t i = 0; i < pipeline->operand_count; i++)
-        stdin_uses += strcmp(pipeline->operands[i], "-") == 0;
-    if (stdin_uses > 1)
-        return error_set(error, "stdin (-) can be only one of the operands");
     for (size_t i = 0; i < pipeline->destination_count; i++) {
         if (!sink_start(&ring->sinks[i], pipeline, &pipeline->destinations[i], error))
             return false;
-        if (i > 0 && strcmp(ring->sinks[i].pattern, ring->sinks[0].pattern) == 0 &&
-            strcmp(ring->sinks[i].pattern, "/dev/null") != 0)
+        if (i > 0 && outputs_clash(ring->sinks[i].pattern, ring->sinks[0].pattern))
             return error_set(error, "two outputs are both %s", ring->sinks[i].pattern);
     }
-    return true;
+    return pipeline_check_stdin(pipeline, error);
 }
 
 static Ring *ring_create(const Pipeline *pipeline, Error *error) {
-    const size_t capacity = 2 * pipeline->threads + LEAST_DEPTH;
+    const size_t capacity = pipeline->frugal ? 1 : 2 * pipeline->threads + LEAST_DEPTH;
     Ring *ring = memory_allocate(1, sizeof(Ring) + capacity * sizeof(Place), error);
     if (!ring)
         return NULL;
@@ -143,7 +147,7 @@ static Ring *ring_create(const Pipeline *pipeline, Error *error) {
     ring->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     ring->places = (Place *)(ring + 1);
     ring->capacity = capacity;
-    ring->depth = LEAST_DEPTH;
+    ring->depth = depth_for(ring, IMAGE_MAX_PIXELS);
     const bool zipped = pipeline->grouping == GROUP_ZIPPED;
     ring->sources[0] = (FrameSource){.operands = pipeline->operands,
                                      .operand_count = zipped ? 1 : pipeline->operand_count,

@@ -29,12 +29,14 @@ typedef struct {
 typedef struct {
     char **operands;
     size_t operand_count;
-    Reader *opened; // optional: the first operand, already open; the pipeline closes it
+    const char *side_input; // optional: a file that an option names, such as a mask
+    Reader *opened;         // optional: the first operand, already open; the pipeline closes it
     Grouping grouping;
     Content content;
     Content partner_content; // of the second operand, when zipped
     bool stateful;           // items build on each other, so a failure ends its sequence
     bool first_only;         // stop after one item
+    bool frugal;             // hold one item at a time
     size_t threads;
     Destination destinations[PIPELINE_MAX_DESTINATIONS];
     size_t destination_count;
@@ -48,6 +50,10 @@ typedef struct {
     // On any thread, several items at once.
     bool (*encode)(const void *tool, const Item *item, Encoding *encoding, Error *error);
 } Pipeline;
+
+// Whether stdin is read once at most; failing is a usage error. pipeline_run() checks it too, but
+// after a side input has been read.
+bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) MUST_CHECK;
 
 // Returns the exit status.
 int pipeline_run(const Pipeline *pipeline);

@@ -18,7 +18,7 @@ const Option SHARED_OPTIONS[] = {
      .help = "the sample value that is white; by default the smallest 2^k - 1 (or 1.0 for "
              "floats) that holds the samples"},
     {"benchmark", 'b', OPTION_INT, AT(invocation.benchmark_runs), .value = "N", .least = 1,
-     .most = 1000000, .help = "time the first item N times and print the median instead"},
+     .most = 1000000, .help = "time the first item N times and print the median on stdout instead"},
     {"quiet", 'q', OPTION_SWITCH, AT(invocation.quiet), .help = "no warnings and no progress"},
     {"verbose", 'v', OPTION_SWITCH, AT(invocation.verbose),
      .help = "print the device, the parameters and the time per stage"},

@@ -4,6 +4,7 @@
 #include "common/cli/folder.h"
 
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,7 +53,8 @@ static bool is_an_input(const Pipeline *pipeline, const char *path, const char *
         if (same_file(pipeline->operands[i], &file) ||
             (same_file(pipeline->operands[i], &folder) && format_is_raster_file(path)))
             return true;
-    return same_file(input_path, &file);
+    return same_file(input_path, &file) ||
+           (pipeline->side_input && same_file(pipeline->side_input, &file));
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -68,7 +70,7 @@ static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
         return SINK_WRITTEN;
     if (tfind(current_name(sink), &sink->names_used, compare_names)) {
         error_format(error, "two results would get this name; put %%d%s in the output's name",
-                     sink->kind.by_input ? "" : " or %s");
+                     sink->kind.by_stem ? "" : " or %s");
         return SINK_MISUSED;
     }
     char *copy = memory_copy_text(current_name(sink), error);
@@ -82,10 +84,14 @@ static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
 static SinkResult write_item(Sink *sink, const char *input_path, const Encoding *encoding,
                              Error *error) {
     const Buffer *header = &encoding->header;
+    const bool other_input = sink->kind.by_stem && strcmp(sink->first_input, input_path) != 0;
+    if (other_input && !output_file_commit(&sink->file, error))
+        return SINK_BROKEN;
     if (!sink->file.open || !sink->shares_files) {
         const SinkResult claim = claim_name(sink, input_path, error);
         if (claim != SINK_WRITTEN)
             return claim;
+        (void)snprintf(sink->first_input, sizeof sink->first_input, "%s", input_path);
         sink->header.size = 0;
         if (!buffer_append(&sink->header, header->data, header->size, error) ||
             !output_file_open(&sink->file, current_name(sink), error) ||
@@ -100,7 +106,7 @@ static SinkResult write_item(Sink *sink, const char *input_path, const Encoding 
     }
     if (!output_file_write(&sink->file, encoding->body.data, encoding->body.size, error))
         return SINK_BROKEN;
-    const bool whole = sink->kind.by_index || (sink->kind.by_input && !sink->shares_files);
+    const bool whole = sink->kind.by_index || (sink->kind.by_stem && !sink->shares_files);
     return !whole || output_file_commit(&sink->file, error) ? SINK_WRITTEN : SINK_BROKEN;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     Buffer name, next_name;
     bool spoiled; // the output called `name` lacks an item and will not appear
     OutputFile file;
+    char first_input[PATH_MAX]; // of `file`
     Buffer header;
     void *names_used; // a search tree
 } Sink;

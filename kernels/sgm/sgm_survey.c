@@ -26,17 +26,18 @@ static void shrink(const SurveyView *view, int scale, const SmallPair *small, fl
         for (int x = 0; x < small->width; x++) {
             float sum = 0;
             for (int i = 0; i < scale; i++)
-                sum += image_sample(view->image, index++);
+                sum += lesser(greater(image_sample(view->image, index++), 0), view->white);
             row[x] += sum * gain;
         }
     }
-    for (size_t i = 0; i < small->pixels; i++)
-        out[i] = out[i] > 0 ? lesser(out[i], 255) : 0;
 }
 
-static bool match(Device *device, const SgmParams *params, const SmallPair *small, Error *error) {
+static bool match(Device *device, const SgmParams *params, const SmallPair *small, bool frugal,
+                  Error *error) {
     const size_t bytes = small->pixels * sizeof(float);
-    const SgmShape shape = {small->width, small->height, .confidence = true};
+    SgmShape shape = {small->width, small->height, .confidence = true};
+    if (frugal)
+        shape.memory_limit = sgm_least_memory(device, params, &shape);
     float *views = device_allocate(device, 2 * bytes, error);
     Sgm *sgm = views ? sgm_create(device, params, &shape, error) : NULL;
     if (sgm) {
@@ -52,9 +53,15 @@ static bool match(Device *device, const SgmParams *params, const SmallPair *smal
 }
 
 // Only what was seen counts: not flat pixels or the border, where the paths guess.
-static void count_matches(const SmallPair *small, SgmSurvey *survey) {
+static void count_matches(const SurveyPair *pair, const SmallPair *small, SgmSurvey *survey) {
+    const int scale = survey->scale;
+    size_t unmasked = 0;
     for (int y = 0; y < small->height; y++) {
         for (int x = 1; x + 1 < small->width; x++) {
+            if (pair->mask &&
+                !pair->mask[pixel_index(x * scale + scale / 2, y * scale + scale / 2, pair->width)])
+                continue;
+            unmasked++;
             const size_t i = pixel_index(x, y, small->width);
             if (small->confidence[i] < LEAST_CONFIDENCE ||
                 fabsf(small->views[i + 1] - small->views[i - 1]) < LEAST_GRADIENT)
@@ -67,11 +74,11 @@ static void count_matches(const SmallPair *small, SgmSurvey *survey) {
         }
     }
     survey->conclusive = survey->total >= LEAST_MATCHES &&
-                         (double)survey->total >= LEAST_MATCHED_SHARE * (double)small->pixels;
+                         (double)survey->total >= LEAST_MATCHED_SHARE * (double)unmasked;
 }
 
-bool sgm_survey(Device *device, const SurveyView views[2], SgmSurvey *survey, Error *error) {
-    const int width = (int)views[0].width, height = (int)views[0].image->height;
+bool sgm_survey(Device *device, const SurveyPair *pair, SgmSurvey *survey, Error *error) {
+    const int width = pair->width, height = pair->height;
     int scale = divide_up(width, SURVEY_MAX_WIDTH);
     while (pixel_index(0, height / scale, width / scale) > MAX_PIXELS)
         scale++;
@@ -85,15 +92,15 @@ bool sgm_survey(Device *device, const SurveyView views[2], SgmSurvey *survey, Er
         return false;
     small.disparity = small.views + 2 * small.pixels;
     small.confidence = small.views + 3 * small.pixels;
-    shrink(&views[0], scale, &small, small.views);
-    shrink(&views[1], scale, &small, small.views + small.pixels);
+    shrink(&pair->views[0], scale, &small, small.views);
+    shrink(&pair->views[1], scale, &small, small.views + small.pixels);
 
     SgmParams params = SGM_DEFAULT;
     params.min_disparity = survey->lowest;
     params.disparities = small.width;
-    const bool ok = match(device, &params, &small, error);
+    const bool ok = match(device, &params, &small, pair->frugal, error);
     if (ok)
-        count_matches(&small, survey);
+        count_matches(pair, &small, survey);
     free(small.views);
     return ok;
 }

@@ -6,12 +6,19 @@
 
 enum { SURVEY_MAX_WIDTH = 384 };
 
-// A grey view in host memory: `width` columns of `image` from `left` on.
+// A grey view in host memory: `image` from column `left` on.
 typedef struct {
     const Image *image;
-    size_t left, width;
+    size_t left;
     float white;
 } SurveyView;
+
+typedef struct {
+    SurveyView views[2];
+    int width, height;
+    const uint8_t *mask; // optional, in host memory
+    bool frugal;         // take the least device memory instead of the least time
+} SurveyPair;
 
 typedef struct {
     bool conclusive; // enough of the picture matched beyond doubt
@@ -21,8 +28,7 @@ typedef struct {
 } SgmSurvey;
 
 // Waits for the device.
-bool sgm_survey(Device *device, const SurveyView views[2], SgmSurvey *survey,
-                Error *error) MUST_CHECK;
+bool sgm_survey(Device *device, const SurveyPair *pair, SgmSurvey *survey, Error *error) MUST_CHECK;
 
 // The disparity of the pair that `share` (0 to 1) of the matches do not exceed.
 int sgm_survey_quantile(const SgmSurvey *survey, double share);

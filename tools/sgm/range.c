@@ -4,7 +4,7 @@
 
 enum { RANGE_STEP = 16 }; // so that a sequence seldom needs a new plan
 
-static const double STRAY_SHARE = 0.0005, FAIR_SHARE = 0.02;
+static const double STRAY_SHARE = 0.0005, FAIR_SHARE = 0.02, MOST_UNMATCHED = 0.6;
 
 // The survey misses small objects, and those tend to be the nearest.
 static int disparities_needed(const SgmSurvey *survey, int min_disparity) {
@@ -40,9 +40,14 @@ bool range_choose(const SgmSurvey *survey, SgmParams *params, Error *error) {
                      params->disparities, SGM_MAX_DISPARITIES);
 }
 
-bool range_covers_scene(const SgmSurvey *survey, const SgmParams *params, Error *advice) {
+bool range_covers_scene(const SgmSurvey *survey, const SgmParams *params, double unmatched_share,
+                        Error *advice) {
     if (!survey->conclusive)
-        return true;
+        return unmatched_share < MOST_UNMATCHED ||
+               error_set(advice,
+                         "%.0f%% of the pixels found no match; check the range, and that the views "
+                         "are a rectified pair",
+                         100 * unmatched_share);
     if (!starts_low_enough(survey, params, FAIR_SHARE, advice))
         return false;
     const int top = params->min_disparity + params->disparities - 1;

@@ -7,5 +7,6 @@
 // Sets `disparities` for -D auto, or says why it cannot.
 bool range_choose(const SgmSurvey *survey, SgmParams *params, Error *error) MUST_CHECK;
 
-// False, with advice, where a fair part of the scene lies outside the range.
-bool range_covers_scene(const SgmSurvey *survey, const SgmParams *params, Error *advice);
+// False, with advice, where a fair part of the scene lies outside the range, or may.
+bool range_covers_scene(const SgmSurvey *survey, const SgmParams *params, double unmatched_share,
+                        Error *advice);

@@ -6,11 +6,8 @@
 
 #include <stdlib.h>
 
-// What --memory sets aside for a pair's files, frames, maps and their encodings.
-enum { PIPELINE_BYTES_PER_PIXEL = 20, CONFIDENCE_BYTES_PER_PIXEL = 8 };
-
-// After the first pair, one is surveyed only when this much more of it is unknown.
-static const double SUSPICIOUS_RISE = 0.1;
+// After the first pair, one is surveyed only when this much more of it found no match.
+static const double SUSPICIOUS_RISE = 0.05;
 
 typedef struct {
     Device *device;
@@ -19,8 +16,10 @@ typedef struct {
     uint8_t *mask;
     SgmParams params; // those of `sgm`
     Sgm *sgm;
+    size_t aside;    // bytes_aside() when that was planned
+    SurveyPair pair; // the current item
     SgmSurvey survey;
-    double unknown_share_to_survey;
+    double unmatched_share_to_survey;
 } Stereo;
 
 void *stereo_create(Device *device, const void *context, size_t width, size_t height,
@@ -60,22 +59,38 @@ void stereo_destroy(void *plan) {
     free(stereo);
 }
 
-static bool survey(Stereo *stereo, const Item *item, Error *error) {
-    const Input *left = item->inputs[0], *right = item->inputs[item->input_count - 1];
-    const size_t width = (size_t)stereo->width;
-    const SurveyView views[2] = {
-        {&left->image, 0, width, left->white},
-        {&right->image, stereo->settings->side_by_side ? width : 0, width, right->white}};
-    return sgm_survey(stereo->device, views, &stereo->survey, error);
+static void describe_pair(Stereo *stereo, const Item *item, const StagedItem *staged) {
+    const StereoSettings *settings = stereo->settings;
+    const size_t last = item->input_count - 1;
+    stereo->pair =
+        (SurveyPair){{{&item->inputs[0]->image, 0, staged->whites[0]},
+                      {&item->inputs[last]->image,
+                       settings->side_by_side ? (size_t)stereo->width : 0, staged->whites[last]}},
+                     stereo->width,
+                     stereo->height,
+                     settings->mask.data,
+                     .frugal = settings->memory > 0};
+}
+
+// What a pair takes besides the matcher, which --memory has to cover too.
+static size_t bytes_aside(const Stereo *stereo, const StagedItem *staged) {
+    enum { SURVEY_PER_PIXEL = 128, SURVEY_MOST = 16 * MEBIBYTE };
+    const size_t pixels = pixel_index(0, stereo->height, stereo->width);
+    const size_t maps = stereo->settings->confidence_path ? 2 : 1;
+    size_t per_pixel = maps * (2 * sizeof(float) + 2) + (stereo->mask ? 2 : 0); // map and encoding
+    for (size_t i = 0; i < 2; i++) {
+        per_pixel += (3 + 1) * sample_size(stereo->pair.views[i].image->type); // RGB file, and grey
+        per_pixel += staged->frames[0].deep ? 2 * sizeof(float) : 1;           // the frame
+    }
+    return pixels * per_pixel +
+           (pixels < SURVEY_MOST / SURVEY_PER_PIXEL ? pixels * SURVEY_PER_PIXEL : SURVEY_MOST);
 }
 
 static bool make_plan(Stereo *stereo, Error *error) {
     const StereoSettings *settings = stereo->settings;
+    const size_t aside = stereo->aside;
     SgmShape shape = {stereo->width, stereo->height,
                       .confidence = settings->confidence_path != NULL};
-    const size_t aside =
-        pixel_index(0, shape.height, shape.width) *
-        (PIPELINE_BYTES_PER_PIXEL + (shape.confidence ? CONFIDENCE_BYTES_PER_PIXEL : 0));
     if (settings->memory > 0) {
         const size_t least = aside + sgm_least_memory(stereo->device, &stereo->params, &shape);
         if (settings->memory < least)
@@ -98,16 +113,20 @@ bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *
                   Error *error) {
     Stereo *stereo = plan;
     SgmParams params = stereo->settings->params;
-    (void)staged;
+    describe_pair(stereo, item, staged);
     if (params.disparities == 0 &&
-        !(survey(stereo, item, error) && range_choose(&stereo->survey, &params, error)))
+        !(sgm_survey(stereo->device, &stereo->pair, &stereo->survey, error) &&
+          range_choose(&stereo->survey, &params, error)))
         return false;
-    *replanned = !stereo->sgm || params.disparities != stereo->params.disparities;
+    const size_t aside = bytes_aside(stereo, staged);
+    *replanned =
+        !stereo->sgm || params.disparities != stereo->params.disparities || aside > stereo->aside;
     if (!*replanned)
         return true;
     sgm_destroy(stereo->sgm);
     stereo->sgm = NULL;
     stereo->params = params;
+    stereo->aside = aside;
     return make_plan(stereo, error);
 }
 
@@ -120,27 +139,35 @@ void stereo_estimate(void *plan, const StagedItem *staged) {
     sgm_run(stereo->sgm, &(SgmViews){left->samples, right, left->width, left->deep, stereo->mask});
 }
 
-static double unknown_share(const Image *disparity) {
+// Of the unmasked pixels. A filled hole shows as a run of one value, which fitted matches seldom
+// do.
+static double unmatched_share(const Stereo *stereo, const Image *disparity) {
+    enum { RUN = 4 };
     const float *values = disparity->data;
-    const size_t count = image_sample_count(disparity);
-    uint32_t unknown = 0;
-    for (size_t i = 0; i < count; i++)
-        unknown += values[i] == INFINITY;
-    return (double)unknown / (double)count;
+    const uint8_t *mask = stereo->settings->mask.data;
+    const bool filled = stereo->params.fill && stereo->params.subpixel != SGM_SUBPIXEL_NONE;
+    uint32_t unmatched = 0, counted = 0;
+    for (size_t i = RUN, count = image_sample_count(disparity); i < count; i++) {
+        const bool counts = !mask || mask[i];
+        unmatched += counts & ((values[i] == INFINITY) | (filled & (values[i] == values[i - RUN])));
+        counted += counts;
+    }
+    return counted > 0 ? (double)unmatched / counted : 0;
 }
 
 // Once is enough for pairs of one size.
 static void warn_about_range(Stereo *stereo, const Item *item) {
-    const double unknown = unknown_share(&item->results[RESULT_DISPARITY]);
-    if (unknown < stereo->unknown_share_to_survey)
+    const double unmatched = unmatched_share(stereo, &item->results[RESULT_DISPARITY]);
+    if (unmatched < stereo->unmatched_share_to_survey)
         return;
-    stereo->unknown_share_to_survey = unknown + SUSPICIOUS_RISE;
+    stereo->unmatched_share_to_survey = unmatched + SUSPICIOUS_RISE;
     Error advice;
-    if (stereo->settings->params.disparities > 0 && !survey(stereo, item, &advice)) {
+    if (stereo->settings->params.disparities > 0 &&
+        !sgm_survey(stereo->device, &stereo->pair, &stereo->survey, &advice)) {
         report_detail("the range was not checked: %s", advice.text);
-    } else if (!range_covers_scene(&stereo->survey, &stereo->params, &advice)) {
+    } else if (!range_covers_scene(&stereo->survey, &stereo->params, unmatched, &advice)) {
         report_warning("%s: %s", item->inputs[0]->name, advice.text);
-        stereo->unknown_share_to_survey = INFINITY;
+        stereo->unmatched_share_to_survey = INFINITY;
     }
 }
 

@@ -46,7 +46,7 @@ static bool upload(FrameSlot *slot, Device *device, const Input *input, float wh
 
 bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, float white,
                        StagedItem *staged, SlotChanges *changes, Error *error) {
-    float whites[ITEM_MAX_INPUTS] = {0};
+    float *whites = staged->whites;
     bool deep = false;
     for (size_t i = 0; i < item->input_count; i++) {
         whites[i] = white > 0 ? white : white_in_item(item, item->inputs[i]);

@@ -10,6 +10,7 @@
 typedef struct {
     Frame frames[ITEM_MAX_INPUTS];
     int slots[ITEM_MAX_INPUTS];
+    float whites[ITEM_MAX_INPUTS]; // the inputs' samples that became 255
     size_t count;
 } StagedItem;
 

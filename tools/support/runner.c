@@ -1,5 +1,6 @@
 #include "tools/support/runner.h"
 
+#include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "tools/support/benchmark.h"
 #include "tools/support/device_choice.h"
@@ -124,9 +125,13 @@ static bool configure(Runner *runner, Pipeline *pipeline, Error *error) {
         .encode = encode,
     };
     if (!device_choice_parse(invocation->device, &runner->choice, error) ||
-        (tool->configure && !tool->configure(runner->settings, pipeline, error)))
+        (tool->configure && !tool->configure(runner->settings, pipeline, error)) ||
+        !pipeline_check_stdin(pipeline, error))
         return false;
     if (invocation->benchmark_runs > 0) {
+        if (invocation->output && !output_is_stream(invocation->output))
+            report_warning("-b prints its table on stdout, and leaves %s alone",
+                           invocation->output);
         pipeline->first_only = true;
         pipeline->destinations[0] = (Destination){NULL, FORMAT_TSV};
         pipeline->destination_count = 1;

@@ -12,10 +12,8 @@ if have_avx2
 endif
 cpu_objects = []
 foreach name, flags : instruction_sets
-  if cpu_sources.length() > 0
-    stages = static_library('stages_' + name, cpu_sources, c_args: flags, dependencies: base_dep)
-    cpu_objects += stages.extract_all_objects(recursive: false)
-  endif
+  stages = static_library('stages_' + name, cpu_sources, c_args: flags, dependencies: base_dep)
+  cpu_objects += stages.extract_all_objects(recursive: false)
 endforeach
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))

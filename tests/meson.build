@@ -10,11 +10,8 @@ check_dep = declare_dependency(
 # Each stage test is stage/NAME_test.c, with its plain reference in stage/NAME_reference.c.
 stage_tests = {}
 foreach name : ['device', 'farneback', 'features', 'flow_resize', 'hsflow', 'lk', 'pyramid', 'sgm']
-  sources = []
-  foreach path : ['stage' / name + '_test.c', 'stage' / name + '_reference.c']
-    sources += fs.exists(path) ? files(path) : []
-  endforeach
-  stage_tests += sources.length() > 0 ? {name + '_test': sources} : {}
+  reference = 'stage' / name + '_reference.c'
+  stage_tests += {name + '_test': files('stage' / name + '_test.c', fs.exists(reference) ? reference : [])}
 endforeach
 
 foreach name, sources : stage_tests

@@ -7,6 +7,7 @@
 #include "kernels/sgm/sgm_stages.h"
 
 enum {
+    EDGE_TAPS = 25,
     EDGE_TAP_SPACING = 2,
     EDGE_REACH = 2 * EDGE_TAP_SPACING,
     EDGE_GREY_STEP = 20, // from which a tap has no weight
@@ -30,16 +31,17 @@ PORTABLE float tap_weight(EdgeWindow window, int offset) {
     return greater(0, (float)EDGE_GREY_STEP - fabsf(window.grey[offset] - window.grey[0]));
 }
 
-#define FOR_EACH_TAP(window, offset)                                                               \
-    UNROLLED for (int row = -2; row <= 2; row++)                                                   \
-        UNROLLED for (int column = -2, offset = EDGE_TAP_SPACING * (row * (window).stride - 2);    \
-                      column <= 2; column++, (offset) += EDGE_TAP_SPACING)
+PORTABLE int tap_offset(EdgeWindow window, int tap) {
+    return EDGE_TAP_SPACING * ((tap / 5 - 2) * window.stride + tap % 5 - 2);
+}
 
 // False for an unknown pixel.
 PORTABLE bool is_outlier(EdgeWindow window) {
     const float low = window.disparity[0] - 1, high = window.disparity[0] + 1;
     float total = 0, below = 0, above = 0;
-    FOR_EACH_TAP(window, offset) {
+    UNROLLED
+    for (int tap = 0; tap < EDGE_TAPS; tap++) {
+        const int offset = tap_offset(window, tap);
         const float weight = tap_weight(window, offset);
         total += weight;
         below += window.disparity[offset] < low ? weight : 0;
@@ -50,19 +52,20 @@ PORTABLE bool is_outlier(EdgeWindow window) {
 
 // The least value that, with those under it, holds half the weight.
 PORTABLE float weighted_median(EdgeWindow window) {
-    enum { TAPS = 25, PADDED_TAPS = 32 }; // whole vectors
+    enum { PADDED_TAPS = 32 }; // whole vectors
     float values[PADDED_TAPS] = {0}, passed[PADDED_TAPS] = {0}, total = 0, median = SGM_UNKNOWN;
-    int count = 0;
-    FOR_EACH_TAP(window, offset) {
-        values[count++] = window.disparity[offset];
-    }
-    FOR_EACH_TAP(window, offset) {
+    UNROLLED
+    for (int tap = 0; tap < EDGE_TAPS; tap++)
+        values[tap] = window.disparity[tap_offset(window, tap)];
+    UNROLLED
+    for (int tap = 0; tap < EDGE_TAPS; tap++) {
+        const int offset = tap_offset(window, tap);
         const float value = window.disparity[offset], weight = tap_weight(window, offset);
         total += weight;
         for (int i = 0; i < PADDED_TAPS; i++)
             passed[i] += value <= values[i] ? weight : 0;
     }
-    for (int i = 0; i < TAPS; i++)
+    for (int i = 0; i < EDGE_TAPS; i++)
         median = lesser(median, 2 * passed[i] >= total ? values[i] : SGM_UNKNOWN);
     return median;
 }

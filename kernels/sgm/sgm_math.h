@@ -11,7 +11,7 @@
 #elif defined(__CUDACC__)
 #define UNROLLED
 #else
-#define UNROLLED _Pragma("GCC unroll 9")
+#define UNROLLED _Pragma("GCC unroll 25")
 #endif
 
 // A candidate is `summed cost << LEVEL_BITS | level`, so the least is the winner, ties going to

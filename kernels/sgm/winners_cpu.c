@@ -13,6 +13,8 @@ typedef struct {
 } Ballot;
 
 PORTABLE Winner make_winner(const int16_t *sums, int count, int level, int rival) {
+    if (level < 0 || level >= count)
+        __builtin_unreachable();
     return (Winner){(uint32_t)sums[level] << SGM_LEVEL_BITS | (uint32_t)level,
                     rival == NO_COST ? SGM_NO_CANDIDATE : (uint32_t)rival << SGM_LEVEL_BITS,
                     sums[max_int(level - 1, 0)], sums[min_int(level + 1, count - 1)]};

@@ -53,7 +53,7 @@ def test_sgm_finds_the_motorcycle(device, preset):
     error = np.abs(got - truth)[truth > 0]
     answered = error[np.isfinite(error)]
     assert len(answered) / len(error) > 0.88
-    assert (answered > 2).mean() < 0.09
+    assert (answered > 2).mean() < {"default": 0.04, "classic": 0.085}[preset]
     assert np.median(answered) < 0.25
 
 

@@ -27,8 +27,7 @@ static const Option OPTIONS[] = {
 };
 
 static const Preset PRESETS[] = {
-    {"default", "the same as classic for now; a later release will make it more accurate",
-     &FARNEBACK_CLASSIC},
+    {"default", "for now the same as classic", &FARNEBACK_CLASSIC},
     {"classic", "the textbook method, with the result that OpenCV gives", &FARNEBACK_CLASSIC},
     {0},
 };

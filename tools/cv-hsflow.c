@@ -22,8 +22,7 @@ static const Option OPTIONS[] = {
 };
 
 static const Preset PRESETS[] = {
-    {"default", "the same as classic for now; a later release will make it more accurate",
-     &HSFLOW_CLASSIC},
+    {"default", "for now the same as classic", &HSFLOW_CLASSIC},
     {"classic", "the textbook method: quadratic energy, Jacobi iterations", &HSFLOW_CLASSIC},
     {0},
 };

@@ -1,6 +1,5 @@
-// Removes small regions by union-find (D. Playne and K. Hawick, "A New Algorithm for Parallel
-// Connected-Component Labelling on GPUs", 2018): within 32x16 tiles in shared memory, then across
-// their edges. Only the regions' sizes reach the result, so the order of the atomics does not.
+// Removes small regions by union-find: within 32x16 tiles in shared memory, then across their
+// edges. Only the regions' sizes reach the result, so the order of the atomics does not.
 #include "kernels/device/launch.cuh"
 #include "kernels/sgm/sgm_stages.h"
 

@@ -12,13 +12,6 @@ using std::min;
 
 namespace shim {
 
-template <typename To, typename From>
-To bit_cast(From from) {
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
-}
-
 // Applies `operation` to each unsigned BITS-wide part of its arguments.
 template <int BITS, typename Operation>
 unsigned by_parts(unsigned a, unsigned b, Operation operation) {
@@ -33,35 +26,18 @@ unsigned by_parts(unsigned a, unsigned b, Operation operation) {
 
 // clang-format off
 template <typename T> T __ldg(const T *at) { return *at; }
-template <typename T> T __ldcg(const T *at) { return *at; }
-template <typename T> T __ldcs(const T *at) { return *at; }
-template <typename T> void __stcs(T *at, T value) { *at = value; }
 
 inline int __popc(unsigned v) { return __builtin_popcount(v); }
-inline int __popcll(unsigned long long v) { return __builtin_popcountll(v); }
 inline int __ffs(int v) { return __builtin_ffs(v); }
 inline int __clz(int v) { return v == 0 ? 32 : __builtin_clz(v); }
-inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(uint64_t{a} * b >> 32); }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return unsigned((uint64_t{high} << 32 | low) >> (by & 31)); }
-inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return unsigned((uint64_t{high} << 32 | low) << (by & 31) >> 32); }
 
-inline int __float_as_int(float v) { return shim::bit_cast<int>(v); }
-inline unsigned __float_as_uint(float v) { return shim::bit_cast<unsigned>(v); }
-inline float __int_as_float(int v) { return shim::bit_cast<float>(v); }
-inline float __uint_as_float(unsigned v) { return shim::bit_cast<float>(v); }
-inline int __float2int_rn(float v) { return int(lrintf(v)); }
-inline int __float2int_rd(float v) { return int(floorf(v)); }
 inline float __saturatef(float v) { return v > 0 ? min(v, 1.0f) : 0; }
-inline float __frcp_rn(float v) { return 1 / v; }
-inline float __fdividef(float a, float b) { return a / b; }
-inline float rsqrtf(float v) { return 1 / sqrtf(v); }
 
 inline unsigned __vadd2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return p + q; }); }
-inline unsigned __vsub2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return p - q; }); }
 inline unsigned __vminu2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return min(p, q); }); }
 inline unsigned __vmaxu2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return max(p, q); }); }
 inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) { return __vminu2(__vminu2(a, b), c); }
-inline unsigned __vimax3_u16x2(unsigned a, unsigned b, unsigned c) { return __vmaxu2(__vmaxu2(a, b), c); }
 inline unsigned __viaddmin_u16x2(unsigned a, unsigned b, unsigned c) { return __vminu2(__vadd2(a, b), c); }
 // clang-format on
 

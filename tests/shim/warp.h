@@ -31,25 +31,11 @@ using Same = typename std::common_type<T>::type; // keeps an argument out of ded
 
 // clang-format off
 inline void __syncthreads() { shim::block_barrier(false); }
-inline int __syncthreads_count(int predicate) { return shim::block_barrier(predicate != 0); }
-inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
-inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 inline void __syncwarp(unsigned mask = ~0u) { shim::warp_shuffle(mask, 0, 0); }
-inline void __threadfence() {}
 
 template <typename T> T atomicAdd(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at + v); }
-template <typename T> T atomicSub(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at - v); }
-template <typename T> T atomicOr(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at | v); }
-template <typename T> T atomicAnd(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at & v); }
 template <typename T> T atomicMin(T *at, shim::Same<T> v) { return shim::replace(at, std::min(*at, v)); }
-template <typename T> T atomicMax(T *at, shim::Same<T> v) { return shim::replace(at, std::max(*at, v)); }
-template <typename T> T atomicExch(T *at, shim::Same<T> v) { return shim::replace(at, v); }
 // clang-format on
-
-template <typename T>
-T atomicCAS(T *at, shim::Same<T> expected, shim::Same<T> value) {
-    return shim::replace(at, *at == expected ? value : *at);
-}
 
 template <typename T>
 T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
@@ -79,10 +65,6 @@ inline unsigned __ballot_sync(unsigned mask, int predicate) {
                                     [](uint64_t a, uint64_t b) { return a | b; }));
 }
 
-inline int __any_sync(unsigned mask, int predicate) {
-    return __ballot_sync(mask, predicate) != 0;
-}
-
 inline int __all_sync(unsigned mask, int predicate) {
     return __ballot_sync(mask, !predicate) == 0;
 }
@@ -96,10 +78,4 @@ template <typename T>
 T __reduce_min_sync(unsigned mask, T value) {
     return T(
         shim::warp_fold(mask, value, [](uint64_t a, uint64_t b) { return T(a) < T(b) ? a : b; }));
-}
-
-template <typename T>
-T __reduce_max_sync(unsigned mask, T value) {
-    return T(
-        shim::warp_fold(mask, value, [](uint64_t a, uint64_t b) { return T(a) > T(b) ? a : b; }));
 }

@@ -10,6 +10,8 @@
 
 namespace {
 
+constexpr int FIRST_ARCH_TO_START_EARLY = 90;
+
 // Loading it shows whether the binary has code for this GPU.
 __global__ void probe_kernel() {}
 
@@ -154,9 +156,12 @@ bool start(Device *device, int ordinal) {
     (void)snprintf(device->name, sizeof device->name, "cuda:%d (%s)", ordinal, properties.name);
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->shared_bytes_limit = properties.sharedMemPerBlockOptin;
-    return cuda_check(device, cudaSetDevice(ordinal)) &&
-           cuda_check(device, cudaFuncGetAttributes(&attributes, probe_kernel)) &&
-           cuda_check(device, cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking)) &&
+    if (!cuda_check(device, cudaSetDevice(ordinal)) ||
+        !cuda_check(device, cudaFuncGetAttributes(&attributes, probe_kernel)))
+        return false;
+    // Code for an older GPU, compiled at start-up for this one, would not wait.
+    cuda->starts_early = attributes.ptxVersion >= FIRST_ARCH_TO_START_EARLY;
+    return cuda_check(device, cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking)) &&
            cuda_check(device, cudaEventCreate(&cuda->clock_start)) &&
            cuda_check(device, cudaEventCreate(&cuda->clock_stop));
 }

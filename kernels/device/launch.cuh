@@ -16,6 +16,7 @@ struct CudaDevice {
     cudaError_t failure; // the first since the last device_wait()
     int multiprocessors;
     size_t shared_bytes_limit; // the most that one block may ask for
+    bool starts_early;         // the GPU and the kernels' code both know await_earlier_kernels()
 };
 
 inline CudaDevice *cuda_device(Device *device) {
@@ -41,22 +42,50 @@ inline LaunchShape cover(size_t width, size_t height, dim3 block) {
             block};
 }
 
-// An empty grid queues nothing.
 template <typename... Parameters, typename... Arguments>
-void launch(Device *device, void (*kernel)(Parameters...), LaunchShape shape,
-            const Arguments &...arguments) {
+void launch_kernel(Device *device, bool early, void (*kernel)(Parameters...), LaunchShape shape,
+                   const Arguments &...arguments) {
     constexpr size_t DEFAULT_SHARED_LIMIT = size_t{48} * 1024;
     if (shape.grid.x == 0 || shape.grid.y == 0 || shape.grid.z == 0)
         return;
     if (shape.shared_bytes > DEFAULT_SHARED_LIMIT)
         cuda_check(device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                                 static_cast<int>(shape.shared_bytes)));
+    cudaLaunchAttribute overlap = {};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config = {};
     config.gridDim = shape.grid;
     config.blockDim = shape.block;
     config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = cuda_device(device)->stream;
+    config.attrs = &overlap;
+    config.numAttrs = early && cuda_device(device)->starts_early ? 1 : 0;
     cuda_check(device, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+// An empty grid queues nothing.
+template <typename... Parameters, typename... Arguments>
+void launch(Device *device, void (*kernel)(Parameters...), LaunchShape shape,
+            const Arguments &...arguments) {
+    launch_kernel(device, false, kernel, shape, arguments...);
+}
+
+// Lets the kernel start while the one before still runs, which hides the gap between short ones.
+// Every thread must call await_earlier_kernels() before it touches device memory or returns.
+template <typename... Parameters, typename... Arguments>
+void launch_early(Device *device, void (*kernel)(Parameters...), LaunchShape shape,
+                  const Arguments &...arguments) {
+    launch_kernel(device, true, kernel, shape, arguments...);
+}
+
+// Also lets the next kernel start. The compiler may move __ldg() and loads through
+// `const __restrict__` pointers ahead of this, so an early kernel has neither.
+__device__ __forceinline__ void await_earlier_kernels() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 template <typename T>

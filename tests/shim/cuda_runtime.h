@@ -27,13 +27,23 @@ enum cudaError_t {
 };
 enum { cudaMemcpyDefault, cudaStreamNonBlocking, cudaStreamCaptureModeThreadLocal };
 enum { cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum { cudaLaunchAttributeProgrammaticStreamSerialization };
 
 using cudaStream_t = struct ShimStream *;
 using cudaGraph_t = struct ShimGraph *;
 using cudaGraphExec_t = struct ShimGraph *;
 using cudaEvent_t = double *;
 
-struct cudaFuncAttributes {};
+struct cudaFuncAttributes {
+    int ptxVersion = 75;
+};
+
+struct cudaLaunchAttribute {
+    int id;
+    struct {
+        int programmaticStreamSerializationAllowed;
+    } val;
+};
 
 struct cudaDeviceProp {
     char name[16];
@@ -45,6 +55,8 @@ struct cudaLaunchConfig_t {
     dim3 gridDim, blockDim;
     size_t dynamicSmemBytes;
     cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned numAttrs;
 };
 
 const char *cudaGetErrorString(cudaError_t status);

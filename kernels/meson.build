@@ -2,8 +2,12 @@
 host_sources = []
 cpu_sources = []
 cuda_sources = []
-foreach folder : ['device', 'shared', 'farneback', 'features', 'hsflow', 'lk', 'sgm']
-  subdir(folder)
+foreach folder : [
+  'device', 'shared', 'farneback', 'features', 'flow', 'hsflow', 'lk', 'match', 'model', 'sgm',
+]
+  if fs.is_dir(folder)
+    subdir(folder)
+  endif
 endforeach
 
 instruction_sets = {'baseline': []}

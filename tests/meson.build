@@ -9,7 +9,13 @@ check_dep = declare_dependency(
 
 # Each stage test is stage/NAME_test.c, with its plain reference in stage/NAME_reference.c.
 stage_tests = {}
-foreach name : ['device', 'farneback', 'features', 'flow_resize', 'hsflow', 'lk', 'pyramid', 'sgm']
+foreach name : [
+  'contrast', 'describe', 'device', 'farneback', 'features', 'flow_check', 'flow_median',
+  'flow_resize', 'frame_fill', 'frame_resize', 'hsflow', 'lk', 'match', 'model', 'pyramid', 'sgm',
+]
+  if not fs.exists('stage' / name + '_test.c')
+    continue
+  endif
   reference = 'stage' / name + '_reference.c'
   stage_tests += {name + '_test': files('stage' / name + '_test.c', fs.exists(reference) ? reference : [])}
 endforeach

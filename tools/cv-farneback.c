@@ -1,6 +1,7 @@
 // Dense optical flow by polynomial expansion.
+#include "common/base/image.h"
 #include "kernels/farneback/farneback.h"
-#include "tools/support/flow_output.h"
+#include "tools/flow/flow_tool.h"
 
 #define PARAM(member) .offset = offsetof(FarnebackParams, member)
 
@@ -32,61 +33,19 @@ static const Preset PRESETS[] = {
     {0},
 };
 
-static bool configure(void *settings, Pipeline *pipeline, Error *error) {
-    (void)pipeline;
-    return farneback_check_params(settings, error);
-}
-
-static void *create(Device *device, const void *settings, size_t width, size_t height,
-                    Error *error) {
-    return farneback_create(device, settings, width, height, error);
-}
-
-static void destroy(void *plan) {
-    farneback_destroy(plan);
-}
-
-static void prepare(void *plan, int slot, const Frame *frame) {
-    farneback_prepare(plan, slot, frame);
-}
-
-static void estimate(void *plan, const StagedItem *staged) {
-    farneback_estimate(plan, staged->slots[0], staged->slots[1]);
-}
-
-static bool fetch(void *plan, Item *item, Error *error) {
-    return flow_output_fetch(farneback_device(plan), (const float *)farneback_result(plan), item,
-                             error);
-}
-
-static const Tool TOOL = {
-    .command =
-        {
-            .name = "cv-farneback",
-            .operands = "FRAMES...",
-            .summary = "Dense optical flow from each frame to the next, by Farneback's polynomial "
-                       "expansion.",
-            .examples = "cv-farneback a.png b.png -o flow.flo\n"
-                        "cv-farneback frames/ -o flow/%05d.png\n"
-                        "cv-farneback --window 21 --gaussian a.png b.png | cv-viz - -o flow.png",
-            .options = OPTIONS,
-            .presets = PRESETS,
-            .params_size = sizeof(FarnebackParams),
-            .formats = FLOW_FORMATS,
-            .least_operands = 1,
-            .computes = true,
-        },
-    .grouping = GROUP_CONSECUTIVE,
-    .configure = configure,
-    .create = create,
-    .destroy = destroy,
-    .prepare = prepare,
-    .estimate = estimate,
-    .fetch = fetch,
-    .encode = flow_output_encode,
+static const FlowTool TOOL = {
+    .name = "cv-farneback",
+    .summary =
+        "Dense optical flow from each frame to the next, by Farneback's polynomial expansion.",
+    .examples = "cv-farneback a.png b.png -o flow.flo\n"
+                "cv-farneback frames/ -o flow/%05d.png\n"
+                "cv-farneback --window 21 --gaussian a.png b.png | cv-viz - -o flow.png",
+    .options = OPTIONS,
+    .presets = PRESETS,
+    .params_size = sizeof(FarnebackParams),
+    .method = &FARNEBACK_METHOD,
 };
 
 int main(int argc, char **argv) {
-    FarnebackParams params = FARNEBACK_CLASSIC;
-    return runner_main(&TOOL, &params, argc, argv);
+    return flow_tool_main(&TOOL, argc, argv);
 }

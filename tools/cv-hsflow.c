@@ -1,6 +1,7 @@
 // Dense optical flow by Horn and Schunck's method.
+#include "common/base/image.h"
 #include "kernels/hsflow/hsflow.h"
-#include "tools/support/flow_output.h"
+#include "tools/flow/flow_tool.h"
 
 #define PARAM(member) .offset = offsetof(HsflowParams, member)
 
@@ -27,51 +28,18 @@ static const Preset PRESETS[] = {
     {0},
 };
 
-static void *create(Device *device, const void *settings, size_t width, size_t height,
-                    Error *error) {
-    return hsflow_create(device, settings, width, height, error);
-}
-
-static void destroy(void *plan) {
-    hsflow_destroy(plan);
-}
-
-static void prepare(void *plan, int slot, const Frame *frame) {
-    hsflow_prepare(plan, slot, frame);
-}
-
-static void estimate(void *plan, const StagedItem *staged) {
-    hsflow_estimate(plan, staged->slots[0], staged->slots[1]);
-}
-
-static bool fetch(void *plan, Item *item, Error *error) {
-    return flow_output_fetch(hsflow_device(plan), hsflow_result(plan), item, error);
-}
-
-static const Tool TOOL = {
-    .command = {.name = "cv-hsflow",
-                .operands = "FRAMES...",
-                .summary = "Dense optical flow from each frame to the next, by Horn and Schunck's "
-                           "method.",
-                .examples = "cv-hsflow a.png b.png -o flow.flo\n"
-                            "cv-hsflow frames/ -o flow/%05d.flo\n"
-                            "cv-hsflow --alpha 0.02 --levels 6 a.png b.png | cv-viz - -o flow.png",
-                .options = OPTIONS,
-                .presets = PRESETS,
-                .params_size = sizeof(HsflowParams),
-                .formats = FLOW_FORMATS,
-                .least_operands = 1,
-                .computes = true},
-    .grouping = GROUP_CONSECUTIVE,
-    .create = create,
-    .destroy = destroy,
-    .prepare = prepare,
-    .estimate = estimate,
-    .fetch = fetch,
-    .encode = flow_output_encode,
+static const FlowTool TOOL = {
+    .name = "cv-hsflow",
+    .summary = "Dense optical flow from each frame to the next, by Horn and Schunck's method.",
+    .examples = "cv-hsflow a.png b.png -o flow.flo\n"
+                "cv-hsflow frames/ -o flow/%05d.png\n"
+                "cv-hsflow --alpha 0.02 --levels 6 a.png b.png | cv-viz - -o flow.png",
+    .options = OPTIONS,
+    .presets = PRESETS,
+    .params_size = sizeof(HsflowParams),
+    .method = &HSFLOW_METHOD,
 };
 
 int main(int argc, char **argv) {
-    HsflowParams params = HSFLOW_CLASSIC;
-    return runner_main(&TOOL, &params, argc, argv);
+    return flow_tool_main(&TOOL, argc, argv);
 }

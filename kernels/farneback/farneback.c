@@ -19,17 +19,18 @@ const FarnebackParams FARNEBACK_CLASSIC = {
     .poly_sigma = 1.1f,
 };
 
-struct Farneback {
+typedef struct {
     Device *device;
     FarnebackParams params;
     Window window;
     ShrinkJob pyramid; // all but the frame's samples
-    ExpandJob slots[FARNEBACK_SLOTS];
+    int slot_count;
+    ExpandJob slots[FLOW_MOST_SLOTS];
     float *blurs[FARNEBACK_MAX_LEVELS];
     FlowVector *flows[2]; // each step reads one and writes the other; the last writes the first
     float *update_scratch;
     void *memory;
-};
+} Farneback;
 
 static bool check_range(const char *name, double value, double least, double most, Error *error) {
     // Bounds are rounded as the parameters were.
@@ -37,7 +38,8 @@ static bool check_range(const char *name, double value, double least, double mos
            error_set(error, "%s must be from %g to %g, not %g", name, least, most, value);
 }
 
-bool farneback_check_params(const FarnebackParams *params, Error *error) {
+static bool check(const void *context, Error *error) {
+    const FarnebackParams *params = context;
     return check_range("levels", params->levels, 1, FARNEBACK_MAX_LEVELS, error) &&
            check_range("min-side", params->min_side, FARNEBACK_LEAST_MIN_SIDE, IMAGE_MAX_SIDE,
                        error) &&
@@ -79,7 +81,7 @@ static void lay_out_level(Farneback *plan, int index, Arena *arena) {
         level->squat =
             arena_take(arena, pixel_index(0, height, plan->pyramid.frame.width), sizeof(float));
     level->image = arena_take(arena, pixel_index(0, height, width), sizeof(float));
-    for (int slot = 0; slot < FARNEBACK_SLOTS; slot++) {
+    for (int slot = 0; slot < plan->slot_count; slot++) {
         ExpandLevel *fitted = &plan->slots[slot].levels[index];
         *fitted = (ExpandLevel){.width = width, .height = height, .image = level->image};
         const size_t capacity = expansion_capacity(width, height);
@@ -94,8 +96,7 @@ static void lay_out(void *context, Arena *arena) {
     const int width = pyramid->frame.width, height = pyramid->frame.height;
     for (int i = 0; i < pyramid->level_count; i++)
         lay_out_level(plan, i, arena);
-    for (size_t i = 0; i < COUNT_OF(plan->flows); i++)
-        plan->flows[i] = arena_take(arena, pixel_index(0, height, width), sizeof(FlowVector));
+    plan->flows[1] = arena_take(arena, pixel_index(0, height, width), sizeof(FlowVector));
     const int widest_blur = pyramid->levels[pyramid->level_count - 1].blur_radius;
     pyramid->scratch = arena_take(
         arena, device_worker_count(plan->device) * shrink_scratch_count(width, widest_blur),
@@ -117,19 +118,28 @@ static bool upload_blur(Farneback *plan, int level, Error *error) {
     return uploaded;
 }
 
-Farneback *farneback_create(Device *device, const FarnebackParams *params, size_t width,
-                            size_t height, Error *error) {
-    if (!farneback_check_params(params, error) || !image_check_size(width, height, error))
+static void destroy(void *context) {
+    Farneback *plan = context;
+    if (plan && plan->memory)
+        device_free(plan->device, plan->memory);
+    free(plan);
+}
+
+static void *create(Device *device, const void *context, const FlowLayout *layout, Error *error) {
+    const FarnebackParams *params = context;
+    const size_t width = layout->width, height = layout->height;
+    if (!check(params, error) || !image_check_size(width, height, error))
         return NULL;
     Farneback *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
     plan->device = device;
     plan->params = *params;
+    plan->slot_count = layout->slots;
     plan->window = farneback_window(params->window, params->gaussian);
     plan->pyramid.frame = (Frame){.width = (int)width, .height = (int)height};
     choose_levels(&plan->pyramid, params);
-    for (int slot = 0; slot < FARNEBACK_SLOTS; slot++) {
+    for (int slot = 0; slot < plan->slot_count; slot++) {
         plan->slots[slot].filters = farneback_fit_filters(params->poly_n, params->poly_sigma);
         plan->slots[slot].level_count = plan->pyramid.level_count;
     }
@@ -139,19 +149,14 @@ Farneback *farneback_create(Device *device, const FarnebackParams *params, size_
     for (int i = 0; ready && i < plan->pyramid.level_count; i++)
         ready = upload_blur(plan, i, error);
     if (!ready) {
-        farneback_destroy(plan);
+        destroy(plan);
         return NULL;
     }
     return plan;
 }
 
-void farneback_destroy(Farneback *plan) {
-    if (plan && plan->memory)
-        device_free(plan->device, plan->memory);
-    free(plan);
-}
-
-void farneback_prepare(Farneback *plan, int slot, const Frame *frame) {
+static void prepare(void *context, int slot, const Frame *frame) {
+    Farneback *plan = context;
     ShrinkJob pyramid = plan->pyramid;
     pyramid.frame = *frame;
     farneback_shrink(plan->device, &pyramid);
@@ -174,18 +179,20 @@ static void start_level(Farneback *plan, int index, const FlowVector *coarse, Fl
     flow_resize(plan->device, &job);
 }
 
-void farneback_estimate(Farneback *plan, int from_slot, int to_slot) {
+static void estimate(void *context, const FlowPair *pair) {
+    Farneback *plan = context;
+    plan->flows[0] = pair->flow;
     const int level_count = plan->pyramid.level_count, iterations = plan->params.iterations;
     int current = level_count * (1 + iterations) % 2; // so that the last step writes flows[0]
     for (int index = level_count - 1; index >= 0; index--) {
         start_level(plan, index, plan->flows[current], plan->flows[1 - current]);
         current = 1 - current;
 
-        const ExpandLevel *from = &plan->slots[from_slot].levels[index];
+        const ExpandLevel *from = &plan->slots[pair->from_slot].levels[index];
         UpdateJob job = {.width = from->width,
                          .height = from->height,
                          .from = from->expansion,
-                         .to = plan->slots[to_slot].levels[index].expansion,
+                         .to = plan->slots[pair->to_slot].levels[index].expansion,
                          .scratch = plan->update_scratch,
                          .window = plan->window};
         for (int i = 0; i < iterations; i++, current = 1 - current) {
@@ -196,10 +203,4 @@ void farneback_estimate(Farneback *plan, int from_slot, int to_slot) {
     }
 }
 
-const FlowVector *farneback_result(const Farneback *plan) {
-    return plan->flows[0];
-}
-
-Device *farneback_device(const Farneback *plan) {
-    return plan->device;
-}
+const FlowMethod FARNEBACK_METHOD = {check, create, destroy, prepare, estimate};

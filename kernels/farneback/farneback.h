@@ -4,14 +4,11 @@
 // repeatedly and from coarse to fine.
 #pragma once
 
-#include "kernels/device/device.h"
-#include "kernels/shared/flow_resize_math.h"
-#include "kernels/shared/frame.h"
+#include "kernels/shared/flow_method.h"
 
 BEGIN_C_API
 
 enum {
-    FARNEBACK_SLOTS = 2,
     FARNEBACK_MAX_LEVELS = 32,
     FARNEBACK_LEAST_MIN_SIDE = 4,
     FARNEBACK_MAX_WINDOW = 255,
@@ -38,24 +35,6 @@ typedef struct {
 // levels leaves out the frame.
 extern const FarnebackParams FARNEBACK_CLASSIC;
 
-typedef struct Farneback Farneback;
-
-bool farneback_check_params(const FarnebackParams *params, Error *error) MUST_CHECK;
-
-// A plan for frames of one size.
-Farneback *farneback_create(Device *device, const FarnebackParams *params, size_t width,
-                            size_t height, Error *error) MUST_CHECK;
-void farneback_destroy(Farneback *plan);
-
-// Queues the pyramid and the fits of a frame, which stay in `slot` until it is prepared again.
-void farneback_prepare(Farneback *plan, int slot, const Frame *frame);
-
-// Queues the flow from one prepared frame to another.
-void farneback_estimate(Farneback *plan, int from_slot, int to_slot);
-
-// Where in device memory every estimate leaves its packed, finite field.
-const FlowVector *farneback_result(const Farneback *plan);
-
-Device *farneback_device(const Farneback *plan);
+extern const FlowMethod FARNEBACK_METHOD; // takes FarnebackParams
 
 END_C_API

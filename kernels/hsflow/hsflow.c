@@ -11,24 +11,24 @@
 const HsflowParams HSFLOW_CLASSIC = {
     .alpha = 0.2f, .levels = 5, .min_side = 8, .warps = 3, .iterations = 500};
 
-struct Hsflow {
+typedef struct {
     Device *device;
     HsflowParams params; // with `levels` clamped
-    int width, height;
+    int width, height, slots;
     void *memory;
-    Pyramid pyramids[HSFLOW_SLOTS];
+    Pyramid pyramids[FLOW_MOST_SLOTS];
     FlowVector *flows[2]; // of the even and of the odd levels
     HsflowConstraints constraints;
     HsflowIncrement increments[2];
     float *scratch;
-};
+} Hsflow;
 
 static void lay_out(void *context, Arena *arena) {
     Hsflow *plan = context;
     const int width = plan->width, height = plan->height;
-    for (int slot = 0; slot < HSFLOW_SLOTS; slot++)
+    for (int slot = 0; slot < plan->slots; slot++)
         pyramid_lay_out(&plan->pyramids[slot], arena, width, height, plan->params.levels);
-    for (int k = 0; k < min_int(2, plan->params.levels); k++) {
+    for (int k = 1; k < min_int(2, plan->params.levels); k++) {
         const PyramidLevel *level = &plan->pyramids[0].levels[k];
         plan->flows[k] =
             arena_take(arena, pixel_index(0, level->height, level->width), sizeof(FlowVector));
@@ -48,7 +48,8 @@ static void lay_out(void *context, Arena *arena) {
                                (linearise > solve ? linearise : solve) * sizeof(float));
 }
 
-static bool check_params(const HsflowParams *params, Error *error) {
+static bool check(const void *context, Error *error) {
+    const HsflowParams *params = context;
     if (!(params->alpha >= (float)HSFLOW_LEAST_ALPHA && params->alpha <= (float)HSFLOW_MOST_ALPHA))
         return error_set(error, "alpha must be from %g to %g", HSFLOW_LEAST_ALPHA,
                          HSFLOW_MOST_ALPHA);
@@ -61,15 +62,19 @@ static bool check_params(const HsflowParams *params, Error *error) {
     return true;
 }
 
-Hsflow *hsflow_create(Device *device, const HsflowParams *params, size_t width, size_t height,
-                      Error *error) {
-    if (!check_params(params, error) || !image_check_size(width, height, error))
+static void *create(Device *device, const void *context, const FlowLayout *layout, Error *error) {
+    const HsflowParams *params = context;
+    const size_t width = layout->width, height = layout->height;
+    if (!check(params, error) || !image_check_size(width, height, error))
         return NULL;
     Hsflow *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
-    *plan =
-        (Hsflow){.device = device, .params = *params, .width = (int)width, .height = (int)height};
+    *plan = (Hsflow){.device = device,
+                     .params = *params,
+                     .width = (int)width,
+                     .height = (int)height,
+                     .slots = layout->slots};
     plan->params.levels = pyramid_count_levels(plan->width, plan->height, params->min_side,
                                                min_int(params->levels, PYRAMID_MAX_LEVELS));
     plan->memory = device_allocate_arena(device, lay_out, plan, error);
@@ -79,13 +84,15 @@ Hsflow *hsflow_create(Device *device, const HsflowParams *params, size_t width, 
     return NULL;
 }
 
-void hsflow_destroy(Hsflow *plan) {
+static void destroy(void *context) {
+    Hsflow *plan = context;
     if (plan)
         device_free(plan->device, plan->memory);
     free(plan);
 }
 
-void hsflow_prepare(Hsflow *plan, int slot, const Frame *frame) {
+static void prepare(void *context, int slot, const Frame *frame) {
+    Hsflow *plan = context;
     pyramid_build(plan->device, &plan->pyramids[slot], frame);
 }
 
@@ -128,18 +135,14 @@ static void refine_level(const Hsflow *plan, const PyramidLevel *earlier, const 
     }
 }
 
-void hsflow_estimate(Hsflow *plan, int earlier_slot, int later_slot) {
+static void estimate(void *context, const FlowPair *pair) {
+    Hsflow *plan = context;
+    plan->flows[0] = pair->flow;
     for (int k = plan->params.levels - 1; k >= 0; k--) {
         start_level(plan, k);
-        refine_level(plan, &plan->pyramids[earlier_slot].levels[k],
-                     &plan->pyramids[later_slot].levels[k], plan->flows[k % 2]);
+        refine_level(plan, &plan->pyramids[pair->from_slot].levels[k],
+                     &plan->pyramids[pair->to_slot].levels[k], plan->flows[k % 2]);
     }
 }
 
-const float *hsflow_result(const Hsflow *plan) {
-    return (const float *)plan->flows[0];
-}
-
-Device *hsflow_device(const Hsflow *plan) {
-    return plan->device;
-}
+const FlowMethod HSFLOW_METHOD = {check, create, destroy, prepare, estimate};

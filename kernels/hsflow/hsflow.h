@@ -7,8 +7,7 @@
 // with brightness in 0..1. The back ends differ by rounding alone.
 #pragma once
 
-#include "kernels/device/device.h"
-#include "kernels/shared/frame.h"
+#include "kernels/shared/flow_method.h"
 
 BEGIN_C_API
 
@@ -28,22 +27,8 @@ extern const HsflowParams HSFLOW_CLASSIC;
 enum {
     HSFLOW_LEAST_MIN_SIDE = 2,
     HSFLOW_MOST_ITERATIONS = 100000,
-    HSFLOW_SLOTS = 2,
 };
 
-typedef struct Hsflow Hsflow;
-
-// A plan for frames of one size.
-Hsflow *hsflow_create(Device *device, const HsflowParams *params, size_t width, size_t height,
-                      Error *error) MUST_CHECK;
-void hsflow_destroy(Hsflow *plan);
-
-// These two only queue work. A frame stays in its slot for any number of estimates.
-void hsflow_prepare(Hsflow *plan, int slot, const Frame *frame);
-void hsflow_estimate(Hsflow *plan, int earlier_slot, int later_slot);
-
-// Where each estimate leaves its result: packed (u, v) pairs in device memory.
-const float *hsflow_result(const Hsflow *plan);
-Device *hsflow_device(const Hsflow *plan);
+extern const FlowMethod HSFLOW_METHOD; // takes HsflowParams
 
 END_C_API

@@ -166,8 +166,9 @@ static void test_refusals(Device *device) {
     bad[6].iterations = INT32_MAX;
     Error error;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        CHECK(!hsflow_create(device, &bad[i], 8, 8, &error), "set %zu was accepted", i);
-    CHECK(!hsflow_create(device, &HSFLOW_CLASSIC, 0, 8, &error), "an empty frame was accepted");
+        CHECK(!HSFLOW_METHOD.check(&bad[i], &error), "set %zu was accepted", i);
+    CHECK(!HSFLOW_METHOD.create(device, &HSFLOW_CLASSIC, &(FlowLayout){0, 8, 2, false}, &error),
+          "an empty frame was accepted");
 }
 
 void test_size(Device *device, int width, int height) {

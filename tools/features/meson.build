@@ -1,0 +1,1 @@
+device_tools += {'cv-features': files('../cv-features.c')}

@@ -1,0 +1,5 @@
+flow_tool = files('flow_tool.c')
+device_tools += {
+  'cv-farneback': files('../cv-farneback.c') + flow_tool,
+  'cv-hsflow': files('../cv-hsflow.c') + flow_tool,
+}

@@ -1,0 +1,1 @@
+device_tools += {'cv-lk': files('../cv-lk.c')}

@@ -1,0 +1,1 @@
+device_tools += {'cv-sgm': files('../cv-sgm.c', 'range.c', 'stereo.c')}

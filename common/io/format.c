@@ -29,6 +29,7 @@ static const struct {
     [FORMAT_NPY] = {".npy", {"npy"}, SIGNATURE("\x93NUMPY")},
     [FORMAT_PLY] = {"PLY", {"ply"}, SIGNATURE("ply\n")},
     [FORMAT_TSV] = {"TSV", {"tsv"}, {0}},
+    [FORMAT_COLMAP] = {"COLMAP", {"colmap"}, {0}},
 };
 
 typedef enum { FOREIGN_PICTURE, FOREIGN_VIDEO, FOREIGN_OTHER } ForeignKind;
@@ -165,7 +166,8 @@ const char *format_title(Format format) {
 }
 
 static bool is_raster(Format format) {
-    return format != FORMAT_UNKNOWN && format != FORMAT_PLY && format != FORMAT_TSV;
+    return format != FORMAT_UNKNOWN && format != FORMAT_PLY && format != FORMAT_TSV &&
+           format != FORMAT_COLMAP;
 }
 
 static bool has_raster_extension(const char *path) {

@@ -14,6 +14,7 @@ typedef enum {
     FORMAT_NPY,
     FORMAT_PLY,
     FORMAT_TSV,
+    FORMAT_COLMAP, // the text that COLMAP imports keypoints and matches from
 } Format;
 
 enum { FORMAT_SNIFF_BYTES = 32 };

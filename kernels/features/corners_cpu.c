@@ -95,8 +95,9 @@ static void add_corner(const FeaturesJob *job, int level_index, int x, int y) {
     const SlopeSums sums =
         sum_slopes(level->samples + pixel_index(x, y, level->stride), level->stride, window);
     const size_t cell = pixel_index(x / CELL_SIDE, y / CELL_SIDE, grid->columns);
-    grid->keys[cell * CELL_CAPACITY + grid->counts[cell]++] =
-        corner_key(harris_response(sums, window, job->params.harris_k), x, y);
+    const CornerKey key = corner_key(harris_response(sums, window, job->params.harris_k), x, y);
+    if (!corner_is_masked(job, level_index, key))
+        grid->keys[cell * CELL_CAPACITY + grid->counts[cell]++] = key;
 }
 
 static void scan_band(const FeaturesJob *job, int level_index, int band, LevelSample *scratch) {

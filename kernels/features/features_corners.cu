@@ -125,16 +125,20 @@ __device__ SlopeSums sum_slopes(const Tile &tile, uchar2 peak, int window) {
     return sums;
 }
 
-__device__ void store_corners(Tile &tile, const FeaturesParams &params, const CornerGrid &grid,
-                              int2 origin) {
+__device__ void store_corners(Tile &tile, const FeaturesJob &job, int level, int2 origin) {
+    const FeaturesParams &params = job.params;
+    const CornerGrid &grid = job.grids[level];
     for (int i = threadIdx.x; i < tile.peak_count; i += THREADS) {
         const uchar2 peak = tile.peaks[i];
         const int x = origin.x + peak.x, y = origin.y + peak.y;
         const SlopeSums sums = sum_slopes(tile, peak, params.harris_window);
+        const CornerKey key =
+            corner_key(harris_response(sums, params.harris_window, params.harris_k), x, y);
+        if (corner_is_masked(&job, level, key))
+            continue;
         const size_t cell = pixel_index(x / CELL_SIDE, y / CELL_SIDE, grid.columns);
         const int place = atomicAdd(&tile.cell_counts[peak.y / CELL_SIDE][peak.x / CELL_SIDE], 1);
-        grid.keys[cell * CELL_CAPACITY + place] =
-            corner_key(harris_response(sums, params.harris_window, params.harris_k), x, y);
+        grid.keys[cell * CELL_CAPACITY + place] = key;
     }
 }
 
@@ -159,7 +163,7 @@ __global__ void __launch_bounds__(THREADS) find_corners(const __grid_constant__ 
     __syncthreads();
     list_peaks(tile, job, level, origin);
     __syncthreads();
-    store_corners(tile, job.params, grid, origin);
+    store_corners(tile, job, level_index, origin);
     __syncthreads();
     const int column = origin.x / CELL_SIDE + cell_x, row = origin.y / CELL_SIDE + cell_y;
     if (cell_y < CELLS_DOWN && column < grid.columns && row < grid.rows)

@@ -84,3 +84,10 @@ PORTABLE Keypoint corner_to_keypoint(const FeaturesJob *job, int level, CornerKe
     point.response = corner_response(key);
     return point;
 }
+
+PORTABLE bool corner_is_masked(const FeaturesJob *job, int level, CornerKey key) {
+    if (!job->mask)
+        return false;
+    const Keypoint point = corner_to_keypoint(job, level, key);
+    return !job->mask[pixel_index((int)rintf(point.x), (int)rintf(point.y), job->frame.width)];
+}

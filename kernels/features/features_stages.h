@@ -33,6 +33,7 @@ typedef struct {
     int threshold;          // in LevelSample units
     LevelSample *scratch;   // for the CPU: SCRATCH_ROWS rows of level 0's stride a worker
     Frame frame;
+    const uint8_t *mask; // may be NULL
 } FeaturesJob;
 
 enum { SCRATCH_ROWS = 5 };

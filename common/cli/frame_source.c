@@ -71,7 +71,9 @@ bool frame_source_next(FrameSource *source, SourceFrame *frame) {
         frame_source_enter(source);
         if (!operand_is_over(source)) {
             const bool first = source->next_frame == 0, single = take_frame(source, frame);
-            frame->starts_sequence = first && !(single && source->after_single);
+            if (first && !(single && source->after_single))
+                source->next_number = 0;
+            frame->number = source->next_number++;
             source->after_single = single;
             source->broken = frame->failed;
             if (frame->failed)

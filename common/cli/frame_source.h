@@ -11,8 +11,8 @@
 typedef struct {
     char path[PATH_MAX];
     char name[PATH_MAX + 32];
-    bool starts_sequence;
-    bool unread; // a folder's file, left for the decoding thread to read
+    size_t number; // within its sequence, from 0
+    bool unread;   // a folder's file, left for the decoding thread to read
     Packet packet;
     Content content;
     Input input;
@@ -32,6 +32,7 @@ typedef struct {
     Error error;            // why it is unusable
     Folder folder;
     size_t next_frame;
+    size_t next_number;
     bool after_single; // the last frame was a single image
     bool broken;       // the last frame could not be cut, which ends its operand
 } FrameSource;

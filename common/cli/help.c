@@ -77,7 +77,7 @@ void help_print(const Command *command, const void *defaults) {
     print_lines("", command->summary);
 
     printf("\nOptions:\n");
-    for (const Option *option = command->options; option->name; option++)
+    for (const Option *option = NULL; (option = command_next_option(command, option));)
         print_option(option, command, defaults);
     printf("\nOptions of all tools:\n");
     for (const Option *option = SHARED_OPTIONS; option->name; option++)

@@ -15,9 +15,10 @@ typedef struct {
 
 typedef struct {
     size_t index;    // among all items of the run, from 0
-    size_t position; // within its sequence, from 0; the first input is frame `position`
+    size_t position; // among the items of its sequence, from 0
     size_t input_count;
-    const Input *inputs[ITEM_MAX_INPUTS]; // of one size
+    const Input *inputs[ITEM_MAX_INPUTS];  // of one size
+    size_t frame_numbers[ITEM_MAX_INPUTS]; // the inputs' places in their sequences, from 0
 
     // The tool's, from computing to encoding. They come with an earlier item's storage;
     // `records` comes empty.

@@ -38,7 +38,7 @@ static SharedFrame *take_spare_frame(Ring *ring) {
     }
     frame->holders = 1;
     frame->decoded = frame->reported = false;
-    frame->next = NULL;
+    frame->next = frame->later = NULL;
     frame->source.input.serial = ++ring->frames_made;
     return frame;
 }
@@ -84,6 +84,7 @@ static void list_item(Ring *ring, SharedFrame *first, SharedFrame *second, size_
     for (size_t i = 0; i < item->input_count; i++) {
         place->frames[i]->holders++;
         item->inputs[i] = &place->frames[i]->source.input;
+        item->frame_numbers[i] = place->frames[i]->source.number;
     }
     place->encoded = false;
     place->failed = fault != NULL;
@@ -92,30 +93,77 @@ static void list_item(Ring *ring, SharedFrame *first, SharedFrame *second, size_
 }
 
 static void list_singles(Ring *ring) {
-    size_t position = 0;
     for (SharedFrame *frame; (frame = next_frame(ring, ring->sources));) {
-        position = frame->source.starts_sequence ? 0 : position + 1;
-        list_item(ring, frame, NULL, position, NULL);
+        list_item(ring, frame, NULL, frame->source.number, NULL);
         ring_release(ring, frame);
     }
 }
 
+static void list_motion(Ring *ring, SharedFrame *earlier, SharedFrame *later, size_t position) {
+    const bool backward = ring->pipeline.backward;
+    list_item(ring, backward ? later : earlier, backward ? earlier : later, position, NULL);
+}
+
+// The item holds the last frame, so that a stream which broke off there is reported as that.
+static void list_short_sequence(Ring *ring, const SharedFrame *first, SharedFrame *last) {
+    const size_t count = last->source.number + 1, step = ring->pipeline.skip + 1;
+    Error fault;
+    if (step == 1)
+        error_format(&fault, "%s: only one frame; motion needs at least two", first->source.name);
+    else
+        error_format(&fault, "%s: only %zu frame%s; a step of %zu needs at least %zu",
+                     first->source.name, count, count == 1 ? "" : "s", step, step + 1);
+    list_item(ring, last, NULL, 0, &fault);
+}
+
+static SharedFrame *release_oldest(Ring *ring, SharedFrame *oldest) {
+    SharedFrame *later = oldest->later;
+    ring_release(ring, oldest);
+    return later;
+}
+
+// Lists the sequence that starts with `oldest`, and returns the first frame of the next.
+static SharedFrame *list_consecutive_sequence(Ring *ring, SharedFrame *oldest) {
+    const size_t step = ring->pipeline.skip + 1;
+    SharedFrame *newest = oldest, *frame;
+    while ((frame = next_frame(ring, ring->sources)) && frame->source.number > 0) {
+        newest->later = frame;
+        newest = frame;
+        if (newest->source.number >= step) {
+            list_motion(ring, oldest, newest, oldest->source.number);
+            oldest = release_oldest(ring, oldest);
+        }
+    }
+    if (newest->source.number < step)
+        list_short_sequence(ring, oldest, newest);
+    while (oldest)
+        oldest = release_oldest(ring, oldest);
+    return frame;
+}
+
 static void list_consecutive(Ring *ring) {
-    size_t pairs = 0; // of the current sequence
+    for (SharedFrame *first = next_frame(ring, ring->sources); first;)
+        first = list_consecutive_sequence(ring, first);
+}
+
+static void list_paired(Ring *ring) {
     for (SharedFrame *earlier = next_frame(ring, ring->sources); earlier;) {
         SharedFrame *later = next_frame(ring, ring->sources);
-        if (later && !later->source.starts_sequence) {
-            list_item(ring, earlier, later, pairs++, NULL);
-        } else if (pairs > 0) {
-            pairs = 0;
+        const size_t number = earlier->source.number;
+        const bool whole = later && later->source.number > 0;
+        if (whole) {
+            list_motion(ring, earlier, later, number / 2);
+            ring_release(ring, later);
+        } else if (number == 0) {
+            list_short_sequence(ring, earlier, earlier);
         } else {
             Error fault;
-            error_format(&fault, "%s: only one frame; motion needs at least two",
-                         earlier->source.name);
-            list_item(ring, earlier, NULL, 0, &fault);
+            error_format(&fault, "%s: has no partner, as %zu frames do not make whole pairs",
+                         earlier->source.name, number + 1);
+            list_item(ring, earlier, NULL, number / 2, &fault);
         }
         ring_release(ring, earlier);
-        earlier = later;
+        earlier = whole ? next_frame(ring, ring->sources) : later;
     }
 }
 
@@ -164,6 +212,8 @@ void *lister_main(void *argument) {
         list_singles(ring);
     else if (ring->pipeline.grouping == GROUP_CONSECUTIVE)
         list_consecutive(ring);
+    else if (ring->pipeline.grouping == GROUP_PAIRED)
+        list_paired(ring);
     else
         list_zipped(ring);
     ring->listing_done = true;

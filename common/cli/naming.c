@@ -17,7 +17,7 @@ static Field read_field(const char *percent) {
     const size_t width_length = strspn(percent + 1, "0123456789");
     const long digits = width_length > 0 ? strtol(percent + 1, NULL, 10) : 0;
     const char letter = percent[1 + width_length];
-    if (!letter || !strchr(width_length > 0 ? "d" : "dsp%", letter) || digits > MAX_DIGITS)
+    if (!letter || !strchr(width_length > 0 ? "d" : "dspa%", letter) || digits > MAX_DIGITS)
         return (Field){0};
     return (Field){letter, (int)digits, width_length + 2};
 }
@@ -29,11 +29,12 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
         if (!field.letter)
             return error_set(
                 error,
-                "%s: a template knows %%d, %%05d, %%s and %%p; write %%%% for a percent sign",
+                "%s: a template knows %%d, %%05d, %%s, %%p and %%a; write %%%% for a percent sign",
                 pattern);
         kind->by_index |= field.letter == 'd';
         kind->by_stem |= field.letter == 's';
         kind->by_folder |= field.letter == 'p';
+        kind->by_axis |= field.letter == 'a';
         at = strchr(at + field.length, '%');
     }
     return true;
@@ -71,18 +72,19 @@ static bool append_folder_name(Buffer *name, const char *path, Error *error) {
     return buffer_printf(name, error, "%s", *part ? part : "root");
 }
 
-bool naming_expand(const char *pattern, size_t index, const char *input_path, Buffer *name,
-                   Error *error) {
+bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name, Error *error) {
     name->size = 0;
     bool ok = true;
     while (ok && *pattern) {
         const Field field = *pattern == '%' ? read_field(pattern) : (Field){0};
         if (field.letter == 'd')
-            ok = buffer_printf(name, error, "%0*zu", field.digits, index);
+            ok = buffer_printf(name, error, "%0*zu", field.digits, parts->number);
         else if (field.letter == 's')
-            ok = append_stem(name, input_path, error);
+            ok = append_stem(name, parts->input_path, error);
         else if (field.letter == 'p')
-            ok = append_folder_name(name, input_path, error);
+            ok = append_folder_name(name, parts->input_path, error);
+        else if (field.letter == 'a')
+            ok = buffer_append(name, &parts->axis, 1, error);
         else
             ok = buffer_append(name, pattern, 1, error);
         pattern += field.letter ? field.length : 1;

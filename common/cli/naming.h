@@ -1,17 +1,24 @@
-// Output names from a template: %d or %05d index, %s input stem, %p input's folder name, %%.
+// Output names from a template: %d or %05d number, %s input stem, %p input's folder name, %a axis,
+// %%.
 #pragma once
 
 #include "common/base/buffer.h"
 
 typedef struct {
     bool by_index; // no two items share a name
-    bool by_stem, by_folder;
+    bool by_stem, by_folder, by_axis;
 } TemplateKind;
+
+typedef struct {
+    size_t number;
+    const char *input_path;
+    char axis;
+} NameParts;
 
 bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_CHECK;
 
 // Replaces the text of `name`. What comes from `input_path` is never expanded again.
-bool naming_expand(const char *pattern, size_t index, const char *input_path, Buffer *name,
+bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name,
                    Error *error) MUST_CHECK;
 
 // The folder that holds `path`, as "." where it names none. `folder` has room for PATH_MAX.

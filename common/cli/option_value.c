@@ -1,5 +1,7 @@
 #include "common/cli/option_value.h"
 
+#include "common/base/image.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -52,6 +54,16 @@ static bool parse_bytes(const char *text, size_t *bytes, Error *error) {
     return true;
 }
 
+static bool parse_size(const char *text, PictureSize *size, Error *error) {
+    char *cross = NULL, *end = NULL;
+    const long long width = strtoll(text, &cross, 10);
+    const long long height = *cross == 'x' || *cross == 'X' ? strtoll(cross + 1, &end, 10) : 0;
+    if (width < 1 || height < 1 || *end != '\0')
+        return error_set(error, "'%s' is not a width and a height such as 340x256", text);
+    *size = (PictureSize){(size_t)width, (size_t)height};
+    return image_check_size(size->width, size->height, error);
+}
+
 static bool parse_choice(const Option *option, const char *text, int *index, Error *error) {
     for (int i = 0; option->choices[i]; i++) {
         if (strcmp(text, option->choices[i]) == 0) {
@@ -82,6 +94,8 @@ bool option_value_parse(const Option *option, const char *text, void *settings, 
         return parse_choice(option, text, value, error);
     case OPTION_BYTES:
         return parse_bytes(text, value, error);
+    case OPTION_SIZE:
+        return parse_size(text, value, error);
     case OPTION_TEXT:
         break;
     }
@@ -98,6 +112,10 @@ Phrase option_value_text(const Option *option, const void *settings) {
         phrase_list(&phrase, option->choices[*(const int *)value]);
     } else if (option->type == OPTION_TEXT) {
         phrase_list(&phrase, *(const char *const *)value ? *(const char *const *)value : "");
+    } else if (option->type == OPTION_SIZE) {
+        const PictureSize *size = value;
+        if (size->width > 0)
+            (void)snprintf(phrase.text, sizeof phrase.text, "%zux%zu", size->width, size->height);
     } else {
         const double number = option->type == OPTION_INT     ? (double)*(const int *)value
                               : option->type == OPTION_FLOAT ? (double)*(const float *)value

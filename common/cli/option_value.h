@@ -14,7 +14,7 @@ bool option_value_parse(const Option *option, const char *text, void *settings,
 // The value in `settings`; empty where there is none.
 Phrase option_value_text(const Option *option, const void *settings);
 
-// The values that the option takes, such as "1 to 8"; empty for a switch, text or bytes.
+// The values that the option takes, such as "1 to 8"; empty for a switch, text or size.
 Phrase option_value_range(const Option *option);
 
 // Adds `word` to a list separated by commas.

@@ -28,6 +28,16 @@ typedef struct {
     size_t count;
 } Grammar;
 
+const Option *command_next_option(const Command *command, const Option *option) {
+    const Option *first_end = command->options;
+    while (first_end->name)
+        first_end++;
+    option = option ? option + 1 : command->options;
+    if (option == first_end && command->more_options)
+        option = command->more_options;
+    return option->name ? option : NULL;
+}
+
 static void add_spelling(Grammar *grammar, const Option *option, bool shared, bool negated) {
     if (grammar->count == MAX_SPELLINGS)
         abort(); // a tool's table has outgrown this file
@@ -53,7 +63,7 @@ static void build_grammar(Grammar *grammar, const Command *command) {
     for (const Option *option = SHARED_OPTIONS; option->name; option++)
         if (shared_option_applies(option, command))
             add_spelling(grammar, option, true, false);
-    for (const Option *option = command->options; option->name; option++) {
+    for (const Option *option = NULL; (option = command_next_option(command, option));) {
         add_spelling(grammar, option, false, false);
         if (option->type == OPTION_SWITCH)
             add_spelling(grammar, option, false, true);
@@ -175,7 +185,7 @@ static bool check_operands(const Command *command, size_t count, Error *error) {
 
 static void report_settings(const Command *command, const void *settings) {
     Error line = {"parameters:"};
-    for (const Option *option = command->options; option->name; option++) {
+    for (const Option *option = NULL; (option = command_next_option(command, option));) {
         const Phrase value = option_value_text(option, settings);
         const Error so_far = line;
         if (*value.text)

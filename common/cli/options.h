@@ -11,7 +11,12 @@ typedef enum {
     OPTION_CHOICE, // enum or int: the index of one of `choices`
     OPTION_TEXT,   // const char *
     OPTION_BYTES,  // size_t, written like 512M or 2G
+    OPTION_SIZE,   // PictureSize, written like 340x256; zero means none
 } OptionType;
+
+typedef struct {
+    size_t width, height;
+} PictureSize;
 
 typedef struct {
     const char *name; // long name; NULL ends a table
@@ -38,12 +43,16 @@ typedef struct {
     const char *summary;  // lines of at most 100 columns
     const char *examples; // one command a line
     const Option *options;
-    const Preset *presets; // may be NULL
-    size_t params_size;    // bytes that a preset sets
-    const Format *formats; // what -f accepts, the default first; ends with FORMAT_UNKNOWN
+    const Option *more_options; // may be NULL; a second table, into the same settings
+    const Preset *presets;      // may be NULL
+    size_t params_size;         // bytes that a preset sets
+    const Format *formats;      // what -f accepts, the default first; ends with FORMAT_UNKNOWN
     size_t least_operands, most_operands; // most 0: any number
     bool computes;                        // takes -d, -b and --white
 } Command;
+
+// Walks the tool's tables: `option` is NULL to get the first, and NULL follows the last.
+const Option *command_next_option(const Command *command, const Option *option);
 
 // The options that all tools share, and the operands.
 typedef struct {

@@ -120,7 +120,9 @@ static void compute_all(Ring *ring) {
 }
 
 bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) {
-    size_t uses = pipeline->side_input && strcmp(pipeline->side_input, "-") == 0;
+    size_t uses = 0;
+    for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
+        uses += pipeline->side_inputs[i] && strcmp(pipeline->side_inputs[i], "-") == 0;
     for (size_t i = 0; i < pipeline->operand_count; i++)
         uses += strcmp(pipeline->operands[i], "-") == 0;
     return uses <= 1 || error_set(error, "two inputs cannot both come from stdin (-)");
@@ -129,10 +131,13 @@ bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) {
 static bool check_usage(Ring *ring, Error *error) {
     const Pipeline *pipeline = &ring->pipeline;
     for (size_t i = 0; i < pipeline->destination_count; i++) {
-        if (!sink_start(&ring->sinks[i], pipeline, &pipeline->destinations[i], error))
+        if (!sink_start(&ring->sinks[i], pipeline, i, error))
             return false;
-        if (i > 0 && outputs_clash(ring->sinks[i].pattern, ring->sinks[0].pattern))
-            return error_set(error, "two outputs are both %s", ring->sinks[i].pattern);
+        const Sink *sink = &ring->sinks[i];
+        for (const Sink *other = ring->sinks; other < sink; other++)
+            if (!(sink->kind.by_axis && other->kind.by_axis) &&
+                outputs_clash(sink->pattern, other->pattern))
+                return error_set(error, "two outputs are both %s", sink->pattern);
     }
     return pipeline_check_stdin(pipeline, error);
 }

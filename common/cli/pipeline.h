@@ -7,7 +7,8 @@
 
 typedef enum {
     GROUP_SINGLE,      // every frame is an item
-    GROUP_CONSECUTIVE, // every frame with the next of its sequence
+    GROUP_CONSECUTIVE, // every frame with the next of its sequence, or one `skip` further on
+    GROUP_PAIRED,      // frames 0 and 1 of a sequence, then 2 and 3, and so on
     GROUP_ZIPPED,      // frame k of the first operand with frame k of the second
 } Grouping;
 
@@ -16,7 +17,7 @@ typedef struct {
     Format format;
 } Destination;
 
-enum { PIPELINE_MAX_DESTINATIONS = 2 };
+enum { PIPELINE_MAX_DESTINATIONS = 3, PIPELINE_MAX_SIDE_INPUTS = 3 };
 
 // What one item adds to one destination.
 typedef struct {
@@ -29,9 +30,14 @@ typedef struct {
 typedef struct {
     char **operands;
     size_t operand_count;
-    const char *side_input; // optional: a file that an option names, such as a mask
-    Reader *opened;         // optional: the first operand, already open; the pipeline closes it
+    union { // files that options name, such as a mask; any may be NULL
+        const char *side_inputs[PIPELINE_MAX_SIDE_INPUTS];
+        const char *side_input; // the first
+    };
+    Reader *opened; // optional: the first operand, already open; the pipeline closes it
     Grouping grouping;
+    size_t skip;   // frames between the two of a consecutive item
+    bool backward; // a consecutive or paired item has its later frame first
     Content content;
     Content partner_content; // of the second operand, when zipped
     bool stateful;           // items build on each other, so a failure ends its sequence
@@ -40,6 +46,8 @@ typedef struct {
     size_t threads;
     Destination destinations[PIPELINE_MAX_DESTINATIONS];
     size_t destination_count;
+    char axes[PIPELINE_MAX_DESTINATIONS]; // what %a is in each; 0 where it has no meaning
+    size_t first_number;                  // what %d is for item 0
 
     // The steps get `tool`. Their errors give the cause; the pipeline names the item.
     void *tool;

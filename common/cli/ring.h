@@ -12,6 +12,7 @@ typedef struct SharedFrame {
     size_t holders; // items, the lister and the decoders
     bool decoded, reported;
     struct SharedFrame *next;  // among the frames to decode, or the spare ones
+    struct SharedFrame *later; // among the frames that the lister keeps for a later partner
     struct SharedFrame *older; // among all frames
 } SharedFrame;
 

@@ -18,13 +18,15 @@ static void blame_output(const Sink *sink, Error *error) {
     error_prefix(error, strcmp(current_name(sink), "-") == 0 ? "stdout" : current_name(sink));
 }
 
-bool sink_start(Sink *sink, const Pipeline *pipeline, const Destination *destination,
-                Error *error) {
-    const char *pattern = destination->path ? destination->path : "-";
-    const Format format = destination->format;
-    *sink = (Sink){.pipeline = pipeline, .pattern = pattern};
+bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error *error) {
+    const char *path = pipeline->destinations[destination].path, *pattern = path ? path : "-";
+    const Format format = pipeline->destinations[destination].format;
+    *sink = (Sink){.pipeline = pipeline, .pattern = pattern, .axis = pipeline->axes[destination]};
     if (!naming_inspect(pattern, &sink->kind, error))
         return false;
+    if (sink->kind.by_axis && !sink->axis)
+        return error_set(error, "%s: %%a is only for flow written as x and y pictures (jpg)",
+                         pattern);
     if (folder_exists(pattern) || pattern[strlen(pattern) - 1] == '/')
         return error_set(error, "%s is a folder; name a file, or a template such as FOLDER/%%s.%s",
                          pattern, format_name(format));
@@ -53,8 +55,10 @@ static bool is_an_input(const Pipeline *pipeline, const char *path, const char *
         if (same_file(pipeline->operands[i], &file) ||
             (same_file(pipeline->operands[i], &folder) && format_is_raster_file(path)))
             return true;
-    return same_file(input_path, &file) ||
-           (pipeline->side_input && same_file(pipeline->side_input, &file));
+    for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
+        if (pipeline->side_inputs[i] && same_file(pipeline->side_inputs[i], &file))
+            return true;
+    return same_file(input_path, &file);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -112,7 +116,8 @@ static SinkResult write_item(Sink *sink, const char *input_path, const Encoding 
 
 SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Encoding *encoding,
                     Error *error) {
-    if (!naming_expand(sink->pattern, index, input_path, &sink->next_name, error))
+    const NameParts parts = {sink->pipeline->first_number + index, input_path, sink->axis};
+    if (!naming_expand(sink->pattern, &parts, &sink->next_name, error))
         return SINK_BROKEN;
     if (!sink->name.data || strcmp(current_name(sink), (const char *)sink->next_name.data) != 0) {
         if (!sink_flush(sink, error))

@@ -8,6 +8,7 @@
 typedef struct {
     const Pipeline *pipeline;
     const char *pattern;
+    char axis;
     TemplateKind kind;
     bool shares_files;   // several items may follow each other in one output
     bool keeps_the_rest; // a failed item leaves such an output valid
@@ -28,8 +29,7 @@ typedef enum {
 } SinkResult;
 
 // Failing is a usage error. Nothing is opened before the first item.
-bool sink_start(Sink *sink, const Pipeline *pipeline, const Destination *destination,
-                Error *error) MUST_CHECK;
+bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error *error) MUST_CHECK;
 
 // `encoding` is NULL for an item that failed. Errors name the output.
 SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Encoding *encoding,

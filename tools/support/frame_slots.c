@@ -1,18 +1,38 @@
 #include "tools/support/frame_slots.h"
 
-#include <string.h>
+#include "tools/support/mask.h"
 
 enum { FRAME_WHITE = 255 };
 
+static bool keeps_frames(const Pipeline *pipeline) {
+    return pipeline->grouping == GROUP_CONSECUTIVE && pipeline->skip + 2 <= FRAME_MOST_SLOTS;
+}
+
+int frame_slots_count(const Pipeline *pipeline) {
+    return keeps_frames(pipeline) ? (int)pipeline->skip + 2 : ITEM_MAX_INPUTS;
+}
+
+static int slot_of_input(const Pipeline *pipeline, const Item *item, size_t input) {
+    const size_t count = (size_t)frame_slots_count(pipeline);
+    return (int)(keeps_frames(pipeline) ? item->frame_numbers[input] % count : input);
+}
+
+static float white_of_input(const Input *input, const Image *mask) {
+    const Image *picture = &input->image;
+    if (!mask || picture->type == SAMPLE_U8 || mask->width != picture->width ||
+        mask->height != picture->height)
+        return input->white;
+    return mask_find_white(mask, picture);
+}
+
 // Integer and float pictures are on different scales, so only like types share a white.
-static float white_in_item(const Item *item, const Input *input) {
-    float white = input->white;
-    for (size_t i = 0; i < item->input_count; i++) {
-        const Image *other = &item->inputs[i]->image;
-        if (other->type == input->image.type && other->white == input->image.white)
-            white = fmaxf(white, item->inputs[i]->white);
-    }
-    return white;
+static void find_whites(const FrameSlots *slots, const Item *item, float *whites) {
+    for (size_t i = 0; i < item->input_count; i++)
+        whites[i] = slots->white > 0 ? slots->white : white_of_input(item->inputs[i], slots->mask);
+    const size_t last = item->input_count - 1;
+    const Image *a = &item->inputs[0]->image, *b = &item->inputs[last]->image;
+    if (a->type == b->type && a->white == b->white)
+        whites[0] = whites[last] = fmaxf(whites[0], whites[last]);
 }
 
 // Samples beyond black or white are clipped, and NaN is black.
@@ -44,24 +64,22 @@ static bool upload(FrameSlot *slot, Device *device, const Input *input, float wh
     return true;
 }
 
-bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, float white,
-                       StagedItem *staged, SlotChanges *changes, Error *error) {
+bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, StagedItem *staged,
+                       SlotChanges *changes, Error *error) {
     float *whites = staged->whites;
     bool deep = false;
-    for (size_t i = 0; i < item->input_count; i++) {
-        whites[i] = white > 0 ? white : white_in_item(item, item->inputs[i]);
+    find_whites(slots, item, whites);
+    for (size_t i = 0; i < item->input_count; i++)
         deep |= item->inputs[i]->image.type != SAMPLE_U8 || whites[i] != FRAME_WHITE;
-    }
     *changes = (SlotChanges){.moved = deep != slots->deep};
     if (changes->moved)
         frame_slots_free(slots, device);
     slots->deep = deep;
 
-    const int first_slot = slots->slots[1].serial == item->inputs[0]->serial;
     staged->count = item->input_count;
     for (size_t i = 0; i < item->input_count; i++) {
         const Input *input = item->inputs[i];
-        staged->slots[i] = first_slot ^ (int)i;
+        staged->slots[i] = slot_of_input(slots->pipeline, item, i);
         FrameSlot *slot = &slots->slots[staged->slots[i]];
         changes->fresh[i] = slot->serial != input->serial || slot->white != whites[i];
         if (changes->fresh[i] && !upload(slot, device, input, whites[i], deep, error))
@@ -72,10 +90,17 @@ bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, floa
     return true;
 }
 
+void frame_slots_forget_others(FrameSlots *slots, const StagedItem *staged) {
+    for (int i = 0; i < FRAME_MOST_SLOTS; i++)
+        if (i != staged->slots[0] && i != staged->slots[staged->count - 1])
+            slots->slots[i].serial = 0;
+}
+
 void frame_slots_free(FrameSlots *slots, Device *device) {
-    for (size_t i = 0; i < ITEM_MAX_INPUTS; i++) {
-        device_free(device, slots->slots[i].memory);
-        image_free(&slots->slots[i].scaled);
+    for (FrameSlot *slot = slots->slots; slot < slots->slots + FRAME_MOST_SLOTS; slot++) {
+        device_free(device, slot->memory);
+        image_free(&slot->scaled);
+        *slot = (FrameSlot){0};
     }
-    memset(slots, 0, sizeof *slots);
+    slots->deep = false;
 }

@@ -1,12 +1,14 @@
 // Brings an item's pictures into device memory as Frames, keeping one that is already there.
 #pragma once
 
-#include "common/cli/item.h"
+#include "common/cli/pipeline.h"
 #include "kernels/device/device.h"
 #include "kernels/shared/frame.h"
 
-// An item's frames in device memory. Each lies in slot 0 or 1; the later frame of a pair stays in
-// its slot to become the earlier frame of the next.
+enum { FRAME_MOST_SLOTS = 17 };
+
+// An item's frames in device memory. Each lies in a slot below frame_slots_count(); the later frame
+// of a consecutive pair stays in its slot until it has been the earlier frame of another.
 typedef struct {
     Frame frames[ITEM_MAX_INPUTS];
     int slots[ITEM_MAX_INPUTS];
@@ -21,9 +23,13 @@ typedef struct {
     Image scaled; // a deep picture on its way to the device
 } FrameSlot;
 
-// Zeroed when unused. Serves pictures of one size.
+// Set the first three members and zero the rest. Serves pictures of one size until it is freed.
 typedef struct {
-    FrameSlot slots[ITEM_MAX_INPUTS];
+    const Pipeline *pipeline;
+    float white;       // that of --white, or 0
+    const Image *mask; // optional: where it is zero, samples have no say in the white
+
+    FrameSlot slots[FRAME_MOST_SLOTS];
     bool deep;
 } FrameSlots;
 
@@ -32,8 +38,14 @@ typedef struct {
     bool moved;                  // the slots have new addresses or another depth
 } SlotChanges;
 
-// `white` is that of --white, or 0. The uploads are queued, not waited for.
-bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, float white,
-                       StagedItem *staged, SlotChanges *changes, Error *error) MUST_CHECK;
+// Two, unless a pair's frames lie further apart and all between them can be kept.
+int frame_slots_count(const Pipeline *pipeline);
+
+// The uploads are queued, not waited for.
+bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, StagedItem *staged,
+                       SlotChanges *changes, Error *error) MUST_CHECK;
+
+// Makes every frame but those of `staged` fresh at its next use.
+void frame_slots_forget_others(FrameSlots *slots, const StagedItem *staged);
 
 void frame_slots_free(FrameSlots *slots, Device *device);

@@ -2,6 +2,8 @@
 
 #include "common/io/decode.h"
 
+#include <math.h>
+
 bool mask_read(const char *path, Image *mask, Error *error) {
     // In colour, because a dim blue would round to black as grey.
     Image picture = {0};
@@ -15,4 +17,22 @@ bool mask_read(const char *path, Image *mask, Error *error) {
     }
     image_free(&picture);
     return ok;
+}
+
+float mask_find_white(const Image *mask, const Image *picture) {
+    const uint8_t *kept = mask->data;
+    size_t brightest = 0;
+    float largest = 0;
+    for (size_t i = 0, count = image_sample_count(picture); i < count; i++) {
+        const float sample = image_sample(picture, i);
+        if (kept[i] && sample > largest && sample < INFINITY) {
+            largest = sample;
+            brightest = i;
+        }
+    }
+    Image pixel = *picture;
+    pixel.width = largest > 0;
+    pixel.height = 1;
+    pixel.data = (char *)picture->data + brightest * sample_size(picture->type);
+    return image_find_white(&pixel);
 }

@@ -19,15 +19,15 @@ typedef struct {
     FrameSlots slots;
     StagedItem staged;
     SlotChanges changes;
-    // By the slot of the first frame, and by whether that frame needs preparing.
-    Recording *recordings[ITEM_MAX_INPUTS][2];
+    size_t frames_prepared;
+    // By the slot of the first frame, which settles the other's, and by a bit for each fresh frame.
+    Recording *recordings[FRAME_MOST_SLOTS][1 << ITEM_MAX_INPUTS];
 } Runner;
 
 static void forget_recordings(Runner *runner) {
-    for (int slot = 0; slot < ITEM_MAX_INPUTS; slot++) {
-        device_forget(runner->device, &runner->recordings[slot][false]);
-        device_forget(runner->device, &runner->recordings[slot][true]);
-    }
+    for (int slot = 0; slot < FRAME_MOST_SLOTS; slot++)
+        for (int fresh = 0; fresh < 1 << ITEM_MAX_INPUTS; fresh++)
+            device_forget(runner->device, &runner->recordings[slot][fresh]);
 }
 
 static void drop_plan(Runner *runner) {
@@ -58,23 +58,27 @@ static bool set_up_item(Runner *runner, const Item *item, Error *error) {
             tool->create(runner->device, runner->settings, image->width, image->height, error);
     bool replanned = false;
     if (!runner->plan ||
-        !frame_slots_stage(&runner->slots, runner->device, item, runner->invocation.white,
-                           &runner->staged, &runner->changes, error) ||
+        !frame_slots_stage(&runner->slots, runner->device, item, &runner->staged, &runner->changes,
+                           error) ||
         (tool->begin && !tool->begin(runner->plan, item, &runner->staged, &replanned, error)))
         return false;
     if (replanned || runner->changes.moved)
         forget_recordings(runner);
-    runner->changes.fresh[0] |= replanned;
+    if (replanned)
+        frame_slots_forget_others(&runner->slots, &runner->staged);
+    for (size_t i = 0; i < item->input_count; i++) {
+        runner->changes.fresh[i] |= replanned;
+        runner->frames_prepared += runner->changes.fresh[i];
+    }
     return true;
 }
 
-// Only a first frame can be left from the item before.
 static void queue_item(void *context) {
     const Runner *runner = context;
     const StagedItem *staged = &runner->staged;
-    for (size_t i = runner->changes.fresh[0] ? 0 : 1; runner->tool->prepare && i < staged->count;
-         i++)
-        runner->tool->prepare(runner->plan, staged->slots[i], &staged->frames[i]);
+    for (size_t i = 0; runner->tool->prepare && i < staged->count; i++)
+        if (runner->changes.fresh[i])
+            runner->tool->prepare(runner->plan, staged->slots[i], &staged->frames[i]);
     runner->tool->estimate(runner->plan, staged);
 }
 
@@ -83,7 +87,8 @@ static bool run_item(Runner *runner, Item *item, Error *error) {
     if (invocation->benchmark_runs > 0)
         return benchmark_run(runner->device, queue_item, runner, runner->tool->command.name,
                              invocation->benchmark_runs, invocation->verbose, item, error);
-    Recording **recording = &runner->recordings[runner->staged.slots[0]][runner->changes.fresh[0]];
+    const bool *fresh = runner->changes.fresh;
+    Recording **recording = &runner->recordings[runner->staged.slots[0]][fresh[0] | fresh[1] << 1];
     device_replay(runner->device, recording, queue_item, runner);
     return runner->tool->fetch(runner->plan, item, error);
 }
@@ -139,6 +144,17 @@ static bool configure(Runner *runner, Pipeline *pipeline, Error *error) {
     return true;
 }
 
+static int run_pipeline(Runner *runner, const Pipeline *pipeline) {
+    const Tool *tool = runner->tool;
+    runner->slots = (FrameSlots){.pipeline = pipeline,
+                                 .white = runner->invocation.white,
+                                 .mask = tool->mask ? tool->mask(runner->settings) : NULL};
+    const int status = pipeline_run(pipeline);
+    if (tool->prepare)
+        report_detail("%zu frames prepared", runner->frames_prepared);
+    return status;
+}
+
 int runner_main(const Tool *tool, void *settings, int argc, char **argv) {
     Runner runner = {.tool = tool, .settings = settings};
     Pipeline pipeline;
@@ -151,7 +167,7 @@ int runner_main(const Tool *tool, void *settings, int argc, char **argv) {
         return EXIT_USAGE;
     }
     if (!tool->load || tool->load(settings, &error))
-        status = pipeline_run(&pipeline);
+        status = run_pipeline(&runner, &pipeline);
     else
         report_error("%s", error.text);
     drop_plan(&runner);

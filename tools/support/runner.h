@@ -17,6 +17,8 @@ typedef struct {
     // Optional. Loads the files that options name; `unload` releases them.
     bool (*load)(void *settings, Error *error);
     void (*unload)(void *settings);
+    // Optional. The mask that `load` read, or NULL: what it hides has no say in the frames' white.
+    const Image *(*mask)(const void *settings);
 
     // A plan serves items of one size.
     void *(*create)(Device *device, const void *settings, size_t width, size_t height,

@@ -20,7 +20,7 @@ typedef struct {
 } JpegExtras;
 bool jpeg_cut(Source *source, Packet *packet, JpegExtras *extras, Error *error) MUST_CHECK;
 bool jpeg_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
-bool jpeg_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
+bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) MUST_CHECK;
 
 // pnm.c: PNM and PFM
 bool pnm_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;

@@ -16,6 +16,11 @@ bool encode_y4m_header(const Image *picture, double frames_per_second, Buffer *o
 // As .flo, KITTI PNG or .npy of shape (H, W, 2).
 bool encode_flow(const Image *flow, Format format, Buffer *out, Error *error) MUST_CHECK;
 
+// u (axis 0) or v (axis 1) as a grey JPEG, with -bound as 0 and bound as 255. Unknown flow becomes
+// zero. Values beyond the bound are no error: they are clipped, and counted.
+bool encode_flow_axis(const Image *flow, size_t axis, float bound, Buffer *out, size_t *clipped,
+                      Error *error) MUST_CHECK;
+
 // As PFM, KITTI PNG or .npy of shape (H, W).
 bool encode_disparity(const Image *disparity, Format format, Buffer *out, Error *error) MUST_CHECK;
 

@@ -10,7 +10,7 @@
 
 #include <jerror.h>
 
-enum { QUALITY = 92, OUTPUT_STEP = 1 << 16, MARKER_EXIF = JPEG_APP0 + 1 };
+enum { OUTPUT_STEP = 1 << 16, MARKER_EXIF = JPEG_APP0 + 1 };
 
 typedef struct {
     struct jpeg_error_mgr manager; // first, as libjpeg hands back its address
@@ -136,13 +136,13 @@ static void trim_output(j_compress_ptr codec) {
     out->size -= codec->dest->free_in_buffer;
 }
 
-static void write_picture(j_compress_ptr codec, const Image *picture) {
+static void write_picture(j_compress_ptr codec, const Image *picture, int quality) {
     codec->image_width = (JDIMENSION)picture->width;
     codec->image_height = (JDIMENSION)picture->height;
     codec->input_components = (int)picture->channels;
     codec->in_color_space = picture->channels == 3 ? JCS_RGB : JCS_GRAYSCALE;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, QUALITY, TRUE);
+    jpeg_set_quality(codec, quality, TRUE);
     // Full-size chroma keeps thin coloured lines.
     codec->comp_info[0].h_samp_factor = codec->comp_info[0].v_samp_factor = 1;
     jpeg_start_compress(codec, TRUE);
@@ -154,16 +154,16 @@ static void write_picture(j_compress_ptr codec, const Image *picture) {
 }
 
 static bool try_writing(j_compress_ptr codec, struct jpeg_destination_mgr *destination,
-                        const Image *picture) {
+                        const Image *picture, int quality) {
     if (setjmp(((Trap *)codec->err)->escape))
         return false;
     jpeg_create_compress(codec);
     codec->dest = destination;
-    write_picture(codec, picture);
+    write_picture(codec, picture, quality);
     return true;
 }
 
-bool jpeg_encode(const Image *picture, Buffer *out, Error *error) {
+bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) {
     if (picture->width > JPEG_MAX_DIMENSION || picture->height > JPEG_MAX_DIMENSION)
         return error_set(error, "JPEG holds at most %ld pixels a side; use png",
                          JPEG_MAX_DIMENSION);
@@ -172,7 +172,7 @@ bool jpeg_encode(const Image *picture, Buffer *out, Error *error) {
                                                .empty_output_buffer = extend_output,
                                                .term_destination = trim_output};
     struct jpeg_compress_struct codec = {.err = set_trap(&trap, error), .client_data = out};
-    const bool done = try_writing(&codec, &destination, picture);
+    const bool done = try_writing(&codec, &destination, picture, quality);
     jpeg_destroy_compress(&codec);
     return done;
 }

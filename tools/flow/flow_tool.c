@@ -1,103 +1,79 @@
 #include "tools/flow/flow_tool.h"
 
-#include "common/base/memory.h"
-#include "common/io/encode.h"
+#include "tools/flow/flow_outputs.h"
+#include "tools/flow/flow_plan.h"
 #include "tools/support/runner.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
-enum { MOST_PARAMS_BYTES = 256 };
+#define SETTING(member) .offset = offsetof(FlowSettings, member)
 
-typedef struct {
-    _Alignas(max_align_t) char params[MOST_PARAMS_BYTES]; // first, where a preset lands
-    const FlowMethod *method;
-} Settings;
+enum { MOST_STEP = 10000, USUAL_BOUND = 32 };
 
-typedef struct {
-    Device *device;
-    const FlowMethod *method;
-    void *estimator;
-    FlowVector *flow;
-} Plan;
+_Static_assert((int)FRAME_MOST_SLOTS <= (int)FLOW_MOST_SLOTS, "a method keeps every slot's frame");
+
+static const Format FORMATS[] = {FORMAT_FLO,  FORMAT_PNG, FORMAT_NPY,
+                                 FORMAT_JPEG, FORMAT_TSV, FORMAT_UNKNOWN};
+
+static const Option OPTIONS[] = {
+    {"step", .type = OPTION_INT, SETTING(step), .value = "K", .least = -MOST_STEP,
+     .most = MOST_STEP, .help = "flow from frame i to frame i + K; negative for backward flow"},
+    {"pairs", .type = OPTION_SWITCH, SETTING(pairs),
+     .help = "take the frames two by two: 1-2, 3-4 and so on"},
+    {"bound", .type = OPTION_FLOAT, SETTING(bound), .value = "PIXELS", .least = 0.01,
+     .most = IMAGE_MAX_SIDE, .help = "the motion that is white in jpg output; more is clipped"},
+    {"start-number", .type = OPTION_INT, SETTING(start_number), .value = "N", .most = INT_MAX,
+     .help = "what %d is for the first pair"},
+    {0},
+};
+
+static bool configure_pairs(FlowSettings *settings, Pipeline *pipeline, Error *error) {
+    if (settings->step == 0)
+        return error_set(error, "--step: 0 would pair each frame with itself");
+    if (settings->pairs && abs(settings->step) != 1)
+        return error_set(error, "--pairs goes only with --step 1, or -1 for backward flow");
+    pipeline->grouping = settings->pairs ? GROUP_PAIRED : GROUP_CONSECUTIVE;
+    pipeline->skip = (size_t)abs(settings->step) - 1;
+    pipeline->backward = settings->step < 0;
+    settings->slots = frame_slots_count(pipeline);
+    return true;
+}
 
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
-    (void)pipeline;
-    const Settings *settings = context;
-    return settings->method->check(settings->params, error);
-}
-
-static void destroy(void *context) {
-    Plan *plan = context;
-    plan->method->destroy(plan->estimator);
-    device_free(plan->device, plan->flow);
-    free(plan);
-}
-
-static void *create(Device *device, const void *context, size_t width, size_t height,
-                    Error *error) {
-    const Settings *settings = context;
-    Plan *plan = memory_allocate(1, sizeof *plan, error);
-    if (!plan)
-        return NULL;
-    *plan = (Plan){.device = device, .method = settings->method};
-    const FlowLayout layout = {.width = width, .height = height, .slots = ITEM_MAX_INPUTS};
-    plan->estimator = plan->method->create(device, settings->params, &layout, error);
-    if (plan->estimator)
-        plan->flow = device_allocate(device, width * height * sizeof(FlowVector), error);
-    if (plan->flow)
-        return plan;
-    destroy(plan);
-    return NULL;
-}
-
-static void prepare(void *context, int slot, const Frame *frame) {
-    const Plan *plan = context;
-    plan->method->prepare(plan->estimator, slot, frame);
-}
-
-static void estimate(void *context, const StagedItem *staged) {
-    const Plan *plan = context;
-    plan->method->estimate(plan->estimator,
-                           &(FlowPair){staged->slots[0], staged->slots[1], NULL, plan->flow});
-}
-
-static bool fetch(void *context, Item *item, Error *error) {
-    const Plan *plan = context;
-    const Image *frame = &item->inputs[0]->image;
-    Image *field = &item->results[0];
-    if (!image_reshape(field, frame->width, frame->height, 2, SAMPLE_F32, error))
-        return false;
-    device_download(plan->device, field->data, plan->flow, image_byte_count(field));
-    return device_wait(plan->device, error);
-}
-
-static bool encode(const void *settings, const Item *item, Encoding *encoding, Error *error) {
-    (void)settings;
-    return encode_flow(&item->results[0], encoding->format, &encoding->body, error);
+    FlowSettings *settings = context;
+    return configure_pairs(settings, pipeline, error) &&
+           flow_outputs_configure(settings, pipeline, error) &&
+           settings->method->check(settings->params, error);
 }
 
 int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {
-    static const Format formats[] = {FORMAT_FLO, FORMAT_PNG, FORMAT_NPY, FORMAT_UNKNOWN};
+    if (flow_tool->params_size > FLOW_MOST_PARAMS_BYTES)
+        abort(); // a method's parameters have outgrown FlowSettings
     const Tool tool = {
         .command = {.name = flow_tool->name,
                     .operands = "FRAMES...",
                     .summary = flow_tool->summary,
                     .examples = flow_tool->examples,
-                    .options = flow_tool->options,
+                    .options = OPTIONS,
+                    .more_options = flow_tool->options,
                     .presets = flow_tool->presets,
                     .params_size = flow_tool->params_size,
-                    .formats = formats,
+                    .formats = FORMATS,
                     .least_operands = 1,
                     .computes = true},
-        .grouping = GROUP_CONSECUTIVE,
         .configure = configure,
-        .create = create,
-        .destroy = destroy,
-        .prepare = prepare,
-        .estimate = estimate,
-        .fetch = fetch,
-        .encode = encode,
+        .create = flow_plan_create,
+        .destroy = flow_plan_destroy,
+        .prepare = flow_plan_prepare,
+        .estimate = flow_plan_estimate,
+        .fetch = flow_plan_fetch,
+        .encode = flow_outputs_encode,
     };
-    Settings settings = {.method = flow_tool->method};
-    return runner_main(&tool, &settings, argc, argv);
+    PictureCounts pictures = {0};
+    FlowSettings settings = {
+        .method = flow_tool->method, .step = 1, .bound = USUAL_BOUND, .pictures = &pictures};
+    const int status = runner_main(&tool, &settings, argc, argv);
+    flow_outputs_warn_of_clipping(&settings);
+    return status;
 }

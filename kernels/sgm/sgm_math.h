@@ -6,14 +6,6 @@
 
 #define SGM_UNKNOWN INFINITY
 
-#ifdef __CUDA_ARCH__
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 25")
-#endif
-
 // A candidate is `summed cost << LEVEL_BITS | level`, so the least is the winner, ties going to
 // the lower level. From SGM_NO_CANDIDATE up, it stands for none.
 enum {
@@ -115,18 +107,6 @@ PORTABLE float winner_confidence(Winner winner) {
     if (winner.rival >= SGM_NO_CANDIDATE)
         return 1;
     return rival == 0 ? 0 : 1 - (float)(winner.best >> SGM_LEVEL_BITS) / (float)rival;
-}
-
-PORTABLE float lesser(float a, float b) {
-    return a < b ? a : b;
-}
-
-PORTABLE float greater(float a, float b) {
-    return a > b ? a : b;
-}
-
-PORTABLE float median_of_3(float a, float b, float c) {
-    return greater(lesser(a, b), lesser(greater(a, b), c));
 }
 
 // Of three values from each of three rows.

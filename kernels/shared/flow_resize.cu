@@ -7,12 +7,17 @@ constexpr int BLOCK_ROWS = 8;
 
 __global__ void resize_flow(const FlowResizeJob job) {
     const int x = thread_x(), y = thread_y();
-    if (x < job.width && y < job.height)
-        job.target[pixel_index(x, y, job.width)] = flow_resize_at(&job.resize, x, y);
+    await_earlier_kernels();
+    if (x >= job.width || y >= job.height)
+        return;
+    const size_t index = pixel_index(x, y, job.width);
+    const FlowVector flow = flow_resize_at(&job.resize, x, y);
+    job.target[index] = job.resize.added ? flow_sum(flow, job.resize.added[index]) : flow;
 }
 
 } // namespace
 
 void flow_resize_cuda(Device *device, const FlowResizeJob *job) {
-    launch(device, resize_flow, cover(job->width, job->height, dim3(WARP_SIZE, BLOCK_ROWS)), *job);
+    launch_early(device, resize_flow, cover(job->width, job->height, dim3(WARP_SIZE, BLOCK_ROWS)),
+                 *job);
 }

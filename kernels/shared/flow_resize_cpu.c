@@ -16,9 +16,12 @@ static void resize_band(const void *context, size_t begin, size_t end, size_t wo
         for (int y = (int)begin; y < (int)end; y++) {
             const ResizeTap row =
                 resize_tap((float)y + resize.shift, resize.step_y, resize.source_height);
-            FlowVector *restrict target = job->target + pixel_index(left, y, job->width);
-            for (int i = 0; i < count; i++)
-                target[i] = flow_resize_sample(&resize, columns[i], row);
+            const size_t start = pixel_index(left, y, job->width);
+            for (int i = 0; i < count; i++) {
+                const FlowVector flow = flow_resize_sample(&resize, columns[i], row);
+                job->target[start + i] =
+                    resize.added ? flow_sum(flow, resize.added[start + i]) : flow;
+            }
         }
     }
 }

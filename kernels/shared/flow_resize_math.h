@@ -12,9 +12,10 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
     const FlowVector *source; // packed
     int source_width, source_height;
-    float step_x, step_y; // source pixels per target pixel
-    float gain_u, gain_v; // what the vectors are multiplied by
-    float shift;          // added to a target pixel's x and y; 0 aligns the centres
+    float step_x, step_y;    // source pixels per target pixel
+    float gain_u, gain_v;    // what the vectors are multiplied by
+    float shift;             // added to a target pixel's x and y; 0 aligns the centres
+    const FlowVector *added; // optional: a field of the target's size, which the stage adds
 } FlowResize;
 
 // The two source samples around a target sample, along one axis.
@@ -33,14 +34,15 @@ PORTABLE FlowResize flow_resize_between(const FlowVector *source, int source_wid
                                (float)source_height / (float)height,
                                (float)width / (float)source_width,
                                (float)height / (float)source_height,
-                               0};
+                               0,
+                               NULL};
     return resize;
 }
 
 // From one level of a Pyramid to the next finer, where source pixel x lies on target pixel 2x.
 PORTABLE FlowResize flow_resize_doubled(const FlowVector *source, int source_width,
                                         int source_height) {
-    const FlowResize resize = {source, source_width, source_height, 0.5f, 0.5f, 2, 2, 0.5f};
+    const FlowResize resize = {source, source_width, source_height, 0.5f, 0.5f, 2, 2, 0.5f, NULL};
     return resize;
 }
 
@@ -50,6 +52,11 @@ PORTABLE ResizeTap resize_tap(float index, float step, int source_count) {
     const int first = min_int((int)position, source_count - 1);
     const ResizeTap tap = {first, min_int(first + 1, source_count - 1), position - (float)first};
     return tap;
+}
+
+PORTABLE FlowVector flow_sum(FlowVector a, FlowVector b) {
+    const FlowVector sum = {a.u + b.u, a.v + b.v};
+    return sum;
 }
 
 PORTABLE FlowVector flow_blend(FlowVector a, FlowVector b, float share) {

@@ -12,6 +12,14 @@
 #define PORTABLE static inline __attribute__((always_inline))
 #endif
 
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 25")
+#endif
+
 // a * b + c, fused on the GPU alone: not for results that must be the same bytes on both.
 PORTABLE float mul_add(float a, float b, float c) {
 #if defined(__CUDA_ARCH__) || defined(CUDA_SHIM)
@@ -19,6 +27,42 @@ PORTABLE float mul_add(float a, float b, float c) {
 #else
     return a * b + c;
 #endif
+}
+
+// 1 / sqrt(value). A GPU approximates it, to two units in the last place.
+PORTABLE float inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+    return rsqrtf(value);
+#else
+    return 1 / sqrtf(value);
+#endif
+}
+
+// These two are one instruction on each back end. A NaN in `a` gives `b`; of two zeros with
+// different signs, either may come out.
+PORTABLE float lesser(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fminf(a, b);
+#else
+    return a < b ? a : b;
+#endif
+}
+
+PORTABLE float greater(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fmaxf(a, b);
+#else
+    return a > b ? a : b;
+#endif
+}
+
+// NaN gives `least`.
+PORTABLE float clamp_float(float value, float least, float most) {
+    return lesser(greater(value, least), most);
+}
+
+PORTABLE float median_of_3(float a, float b, float c) {
+    return greater(lesser(a, b), lesser(greater(a, b), c));
 }
 
 PORTABLE int min_int(int a, int b) {

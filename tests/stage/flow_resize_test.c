@@ -1,5 +1,6 @@
-// Resizing a flow field, against a sum of tent weights in double precision.
-#include "kernels/shared/flow_resize.h"
+// Resizing a flow field, against a sum of tent weights in double precision, and the ladder built on
+// it.
+#include "kernels/shared/flow_ladder.h"
 #include "tests/support/stage_test.h"
 
 static double source_position(int index, int count, int source_count) {
@@ -76,7 +77,38 @@ static void test_doubled(Device *device, int width, int height) {
                         (const float *)expected, 2 * count, 0);
 }
 
+// With no level changing it, a starting field comes down the ladder as it was.
+static void test_ladder(Device *device, int width, int height, int rungs) {
+    check_context("a ladder of %d rungs from %dx%d", rungs, width, height);
+    const size_t count = pixel_index(0, height, width);
+    FlowLadder ladder = {.count = rungs};
+    FlowVector *flows[FLOW_LADDER_MOST_RUNGS + 1] = {0};
+    for (int k = 0; k < rungs; k++) {
+        const int columns = divide_up(width, 1 << k), rows = divide_up(height, 1 << k);
+        ladder.rungs[k] = (FlowRung){
+            columns, rows, flow_resize_doubled(NULL, divide_up(columns, 2), divide_up(rows, 2)),
+            test_device_array(device, count, sizeof(FlowVector))};
+        flows[k] = test_device_array(device, count, sizeof(FlowVector));
+    }
+    float *initial = test_host_array(count, sizeof(FlowVector));
+    for (int given = 0; given < 2; given++) {
+        for (size_t i = 0; given && i < 2 * count; i++)
+            initial[i] = random_float(10, 30);
+        flow_ladder_begin(device, &ladder,
+                          given ? test_upload(device, initial, count, sizeof(FlowVector)) : NULL);
+        for (int k = rungs - 1; k >= 0; k--)
+            flow_ladder_enter(device, &ladder, k, flows[k + 1], flows[k]);
+        test_compare_floats("flow", test_download(device, flows[0], count, sizeof(FlowVector)),
+                            initial, 2 * count, 1e-4f);
+    }
+    const FlowVector *outline = test_download(device, flows[rungs - 1], 1, sizeof *outline);
+    const float full_size = outline->u * (float)(1 << (rungs - 1));
+    CHECK(full_size >= 10 && full_size <= 30, "the outline stands for a motion of %g", full_size);
+}
+
 void test_size(Device *device, int width, int height) {
+    test_ladder(device, min_int(width, 150), height, 1);
+    test_ladder(device, min_int(width, 150), height, 4);
     test_doubled(device, width, height);
     test_from(device, divide_up(width, 2), divide_up(height, 2), width, height);
     test_from(device, divide_up(4 * width, 5), divide_up(height, 3), width, height);

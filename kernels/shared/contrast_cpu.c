@@ -1,0 +1,70 @@
+// A task takes one tile with a margin of two radii, and blurs it down and across, twice.
+#include "kernels/shared/contrast.h"
+#include "kernels/shared/pyramid_tiles.h"
+#include "kernels/shared/rows_cpu.h"
+
+enum {
+    TILE_COLUMNS = 224,
+    TILE_ROWS = 64,
+    STRIDE = TILE_COLUMNS + 4 * CONTRAST_MOST_RADIUS + 8, // no power of two, for the cache's sake
+    REGION_ROWS = TILE_ROWS + 4 * CONTRAST_MOST_RADIUS,
+};
+
+// Inlined for each radius, so that the taps unroll and the rows vectorise.
+PORTABLE void normalise_tile(const ContrastJob *job, PyramidTile tile, const int radius) {
+    const PyramidLevel *source = &job->source.levels[tile.level];
+    const ContrastFilter filter = job->filter;
+    const int columns = min_int(TILE_COLUMNS, source->width - tile.left);
+    const int rows = min_int(TILE_ROWS, source->height - tile.top);
+    float samples[REGION_ROWS * STRIDE], squares[REGION_ROWS * STRIDE], line[STRIDE];
+    for (int y = 0; y < rows + 4 * radius; y++) {
+        const int row = clamp_int(tile.top + y - 2 * radius, 0, source->height - 1);
+        copy_span_clamped(samples + y * STRIDE,
+                          source->samples + pixel_index(0, row, source->width), source->width,
+                          tile.left - 2 * radius, columns + 4 * radius, 1);
+    }
+    // Row y of the detail replaces row y of the samples, which no later row needs.
+    for (int y = 0; y < rows + 2 * radius; y++) {
+        const float *centre = samples + (y + radius) * STRIDE;
+        for (int x = 0; x < columns + 4 * radius; x++)
+            line[x] = contrast_blur(filter.weights, radius, centre + x, STRIDE);
+        for (int x = 0; x < columns + 2 * radius; x++) {
+            const float detail =
+                centre[x + radius] - contrast_blur(filter.weights, radius, line + x + radius, 1);
+            samples[y * STRIDE + x] = detail;
+            squares[y * STRIDE + x] = detail * detail;
+        }
+    }
+    for (int y = 0; y < rows; y++) {
+        const int centre = (y + radius) * STRIDE;
+        float *restrict target = job->target.levels[tile.level].samples +
+                                 pixel_index(tile.left, tile.top + y, source->width);
+        for (int x = 0; x < columns + 2 * radius; x++)
+            line[x] = contrast_blur(filter.weights, radius, squares + centre + x, STRIDE);
+        for (int x = 0; x < columns; x++) {
+            const float variance = contrast_blur(filter.weights, radius, line + x + radius, 1);
+            target[x] =
+                samples[centre + x + radius] * inverse_root(variance + filter.noise_variance);
+        }
+    }
+}
+
+static void normalise_tiles(const void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const ContrastJob *job = context;
+    for (int index = (int)begin; index < (int)end; index++) {
+        const PyramidTile tile = pyramid_find_tile(&job->source, TILE_COLUMNS, TILE_ROWS, index);
+        if (job->filter.radius == 4)
+            normalise_tile(job, tile, 4);
+        else if (job->filter.radius == 6)
+            normalise_tile(job, tile, 6);
+        else
+            normalise_tile(job, tile, CONTRAST_MOST_RADIUS);
+    }
+}
+
+void CPU_STAGE(contrast_normalise)(Device *device, const ContrastJob *job) {
+    thread_pool_run(device->pool,
+                    (size_t)pyramid_count_tiles(&job->source, TILE_COLUMNS, TILE_ROWS), 1,
+                    normalise_tiles, job);
+}

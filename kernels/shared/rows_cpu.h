@@ -1,0 +1,19 @@
+// Rows for the CPU's loops, which vectorise best with no test for the edge.
+#pragma once
+
+#include "kernels/shared/portable.h"
+
+#include <string.h>
+
+// Pixels [first, first + count) of a row whose end pixels repeat. At least one lies inside it.
+static inline void copy_span_clamped(float *span, const float *row, int width, int first, int count,
+                                     int channels) {
+    const size_t pixel = (size_t)channels * sizeof *row;
+    const int begin = max_int(-first, 0), end = min_int(width - first, count);
+    for (int i = 0; i < begin; i++)
+        memcpy(span + i * channels, row, pixel);
+    memcpy(span + begin * channels, row + (first + begin) * channels,
+           (size_t)(end - begin) * pixel);
+    for (int i = end; i < count; i++)
+        memcpy(span + i * channels, row + (width - 1) * channels, pixel);
+}

@@ -22,13 +22,16 @@ static void report_failure(const Place *place) {
 
 static SinkResult commit(Ring *ring, const Place *place) {
     SinkResult worst = place->failed ? SINK_ITEM_REFUSED : SINK_WRITTEN;
+    const NameParts parts = {.number = place->item.index,
+                             .input_path = place->frames[0]->source.path,
+                             .partner_path =
+                                 place->frames[place->item.input_count - 1]->source.path};
     if (place->failed)
         report_failure(place);
     for (size_t i = 0; i < ring->pipeline.destination_count && worst < SINK_BROKEN; i++) {
         Error error;
         const SinkResult result =
-            sink_put(&ring->sinks[i], place->item.index, place->frames[0]->source.path,
-                     place->failed ? NULL : &place->encodings[i], &error);
+            sink_put(&ring->sinks[i], &parts, place->failed ? NULL : &place->encodings[i], &error);
         if (result != SINK_WRITTEN)
             report_error("%s", error.text);
         worst = result > worst ? result : worst;

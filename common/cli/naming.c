@@ -1,5 +1,6 @@
 #include "common/cli/naming.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static Field read_field(const char *percent) {
     const size_t width_length = strspn(percent + 1, "0123456789");
     const long digits = width_length > 0 ? strtol(percent + 1, NULL, 10) : 0;
     const char letter = percent[1 + width_length];
-    if (!letter || !strchr(width_length > 0 ? "d" : "dspa%", letter) || digits > MAX_DIGITS)
+    if (!letter || !strchr(width_length > 0 ? "d" : "dsfpSFPa%", letter) || digits > MAX_DIGITS)
         return (Field){0};
     return (Field){letter, (int)digits, width_length + 2};
 }
@@ -27,13 +28,13 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
     for (const char *at = strchr(pattern, '%'); at;) {
         const Field field = read_field(at);
         if (!field.letter)
-            return error_set(
-                error,
-                "%s: a template knows %%d, %%05d, %%s, %%p and %%a; write %%%% for a percent sign",
-                pattern);
+            return error_set(error,
+                             "%s: a template knows %%d, %%05d, %%s, %%f, %%p, %%S, %%F, %%P and "
+                             "%%a; write %%%% for a percent sign",
+                             pattern);
         kind->by_index |= field.letter == 'd';
-        kind->by_stem |= field.letter == 's';
-        kind->by_folder |= field.letter == 'p';
+        kind->by_stem |= field.letter == 's' || field.letter == 'f';
+        kind->by_partner |= isupper(field.letter) != 0;
         kind->by_axis |= field.letter == 'a';
         at = strchr(at + field.length, '%');
     }
@@ -56,9 +57,9 @@ static const char *last_part(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static bool append_stem(Buffer *name, const char *path, Error *error) {
+static bool append_file_name(Buffer *name, const char *path, bool whole, Error *error) {
     const char *file = strcmp(path, "-") == 0 ? "stdin" : last_part(path);
-    const char *dot = strrchr(file, '.');
+    const char *dot = whole ? NULL : strrchr(file, '.');
     return buffer_append(name, file, dot && dot != file ? (size_t)(dot - file) : strlen(file),
                          error);
 }
@@ -77,13 +78,15 @@ bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name, Er
     bool ok = true;
     while (ok && *pattern) {
         const Field field = *pattern == '%' ? read_field(pattern) : (Field){0};
-        if (field.letter == 'd')
+        const char *path = isupper(field.letter) ? parts->partner_path : parts->input_path;
+        const int letter = tolower(field.letter);
+        if (letter == 'd')
             ok = buffer_printf(name, error, "%0*zu", field.digits, parts->number);
-        else if (field.letter == 's')
-            ok = append_stem(name, parts->input_path, error);
-        else if (field.letter == 'p')
-            ok = append_folder_name(name, parts->input_path, error);
-        else if (field.letter == 'a')
+        else if (letter == 's' || letter == 'f')
+            ok = append_file_name(name, path, letter == 'f', error);
+        else if (letter == 'p')
+            ok = append_folder_name(name, path, error);
+        else if (letter == 'a')
             ok = buffer_append(name, &parts->axis, 1, error);
         else
             ok = buffer_append(name, pattern, 1, error);

@@ -1,23 +1,24 @@
-// Output names from a template: %d or %05d number, %s input stem, %p input's folder name, %a axis,
-// %%.
+// Output names from a template: %d or %05d number; %s stem, %f file name and %p folder name of the
+// first input, and in capitals of the second; %a axis; %%.
 #pragma once
 
 #include "common/base/buffer.h"
 
 typedef struct {
     bool by_index; // no two items share a name
-    bool by_stem, by_folder, by_axis;
+    bool by_stem;  // %s or %f
+    bool by_partner, by_axis;
 } TemplateKind;
 
 typedef struct {
     size_t number;
-    const char *input_path;
+    const char *input_path, *partner_path;
     char axis;
 } NameParts;
 
 bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_CHECK;
 
-// Replaces the text of `name`. What comes from `input_path` is never expanded again.
+// Replaces the text of `name`. What comes from a path is never expanded again.
 bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name,
                    Error *error) MUST_CHECK;
 

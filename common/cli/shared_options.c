@@ -5,8 +5,9 @@
 const Option SHARED_OPTIONS[] = {
     {"output", 'o', OPTION_TEXT, AT(invocation.output), .value = "PATH",
      .help =
-         "where to write instead of stdout; a template gives one file per item: %d or %05d "
-         "index, %s input stem, %p input's folder name, %a axis of flow as jpg, %% a percent sign"},
+         "where to write instead of stdout; a template gives one file per item: %d or %05d index, "
+         "%s input stem, %f its file name, %p its folder's name, %S %F %P the same of a pair's "
+         "second input, %a axis of flow as jpg, %% a percent sign"},
     {"format", 'f', OPTION_TEXT, AT(format), .value = "FORMAT",
      .help = "output format; by default the extension of -o, else the first listed below"},
     {"preset", 'p', OPTION_TEXT, AT(preset), .value = "NAME",

@@ -27,15 +27,18 @@ bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error 
     if (sink->kind.by_axis && !sink->axis)
         return error_set(error, "%s: %%a is only for flow written as x and y pictures (jpg)",
                          pattern);
+    if (sink->kind.by_partner && pipeline->grouping == GROUP_SINGLE)
+        return error_set(error, "%s: %%S, %%F and %%P are for the second input of a pair", pattern);
     if (folder_exists(pattern) || pattern[strlen(pattern) - 1] == '/')
         return error_set(error, "%s is a folder; name a file, or a template such as FOLDER/%%s.%s",
                          pattern, format_name(format));
-    if (strcmp(pattern, "-") == 0 && format != FORMAT_TSV && isatty(STDOUT_FILENO))
+    const bool is_text = format == FORMAT_TSV || format == FORMAT_COLMAP;
+    if (strcmp(pattern, "-") == 0 && !is_text && isatty(STDOUT_FILENO))
         return error_set(error, "not writing binary %s to a terminal; use -o FILE or a pipe",
                          format_name(format));
     const bool stream = output_is_stream(pattern);
     sink->shares_files = stream || format == FORMAT_TSV || format == FORMAT_Y4M;
-    sink->keeps_the_rest = stream || (format == FORMAT_TSV && !pipeline->stateful);
+    sink->keeps_the_rest = stream || (is_text && !pipeline->stateful);
     return true;
 }
 
@@ -114,9 +117,9 @@ static SinkResult write_item(Sink *sink, const char *input_path, const Encoding 
     return !whole || output_file_commit(&sink->file, error) ? SINK_WRITTEN : SINK_BROKEN;
 }
 
-SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Encoding *encoding,
-                    Error *error) {
-    const NameParts parts = {sink->pipeline->first_number + index, input_path, sink->axis};
+SinkResult sink_put(Sink *sink, const NameParts *item, const Encoding *encoding, Error *error) {
+    const NameParts parts = {sink->pipeline->first_number + item->number, item->input_path,
+                             item->partner_path, sink->axis};
     if (!naming_expand(sink->pattern, &parts, &sink->next_name, error))
         return SINK_BROKEN;
     if (!sink->name.data || strcmp(current_name(sink), (const char *)sink->next_name.data) != 0) {
@@ -131,7 +134,7 @@ SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Enco
         sink->spoiled = !sink->keeps_the_rest;
     if (!encoding || (sink->spoiled && sink->shares_files))
         return SINK_WRITTEN;
-    const SinkResult result = write_item(sink, input_path, encoding, error);
+    const SinkResult result = write_item(sink, item->input_path, encoding, error);
     if (result != SINK_WRITTEN)
         blame_output(sink, error);
     return result;

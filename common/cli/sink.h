@@ -31,8 +31,9 @@ typedef enum {
 // Failing is a usage error. Nothing is opened before the first item.
 bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error *error) MUST_CHECK;
 
-// `encoding` is NULL for an item that failed. Errors name the output.
-SinkResult sink_put(Sink *sink, size_t index, const char *input_path, const Encoding *encoding,
+// `item` has its index as the number. `encoding` is NULL for an item that failed. Errors name the
+// output.
+SinkResult sink_put(Sink *sink, const NameParts *item, const Encoding *encoding,
                     Error *error) MUST_CHECK;
 
 // Commits the last output.

@@ -1,58 +1,204 @@
 #include "tools/flow/flow_plan.h"
 
 #include "common/base/memory.h"
+#include "kernels/flow/flow_check.h"
+#include "tools/flow/conditioner.h"
 #include "tools/flow/flow_settings.h"
+#include "tools/flow/starting_field.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { FORWARD, BACKWARD, DIRECTIONS };
 
 typedef struct {
     Device *device;
-    const FlowMethod *method;
+    const FlowSettings *settings;
+    PictureSize size; // of the fields
+    Conditioner conditioner;
     void *estimator;
-    FlowVector *flow;
+    Image mask;       // at `size`; empty without -m
+    size_t next_item; // the one that a warm start may continue with; 0 for none
+
+    // In device memory; NULL where the options do not call for them.
+    void *memory;
+    FlowVector *flows[DIRECTIONS], *initials[DIRECTIONS];
+    uint8_t *occlusion, *check_mask;
 } Plan;
 
-void flow_plan_destroy(void *context) {
-    Plan *plan = context;
-    plan->method->destroy(plan->estimator);
-    device_free(plan->device, plan->flow);
-    free(plan);
+static bool choose_size(const FlowSettings *settings, PictureSize frames, PictureSize *size,
+                        Error *error) {
+    const size_t wanted = (size_t)settings->short_side;
+    const size_t given = frames.width < frames.height ? frames.width : frames.height;
+    *size = settings->size.width > 0 ? settings->size : frames;
+    if (wanted > 0)
+        *size = (PictureSize){(frames.width * wanted + given / 2) / given,
+                              (frames.height * wanted + given / 2) / given};
+    if (image_check_size(size->width, size->height, error))
+        return true;
+    error_prefix(error, "after resizing");
+    return false;
 }
 
-void *flow_plan_create(Device *device, const void *context, size_t width, size_t height,
+static bool check_side_inputs(const FlowSettings *settings, PictureSize frames, PictureSize size,
+                              Error *error) {
+    const PictureSize mask = picture_size_of(&settings->mask);
+    const PictureSize initial = picture_size_of(&settings->initial);
+    if (settings->mask_path && !picture_sizes_match(mask, frames))
+        return error_set(error, "the frame is %zux%zu but the mask %s is %zux%zu", frames.width,
+                         frames.height, settings->mask_path, mask.width, mask.height);
+    if (settings->initial_path && !picture_sizes_match(initial, frames) &&
+        !picture_sizes_match(initial, size))
+        return error_set(error, "the flow is %zux%zu but the starting field %s is %zux%zu",
+                         size.width, size.height, settings->initial_path, initial.width,
+                         initial.height);
+    return true;
+}
+
+static size_t direction_count(const Plan *plan) {
+    return plan->settings->occlusion_path ? DIRECTIONS : 1;
+}
+
+static void lay_out(void *context, Arena *arena) {
+    Plan *plan = context;
+    const FlowSettings *settings = plan->settings;
+    const size_t pixels = picture_pixels(plan->size);
+    for (size_t i = 0; i < direction_count(plan); i++) {
+        plan->flows[i] = arena_take(arena, pixels, sizeof(FlowVector));
+        if (settings->initial_path)
+            plan->initials[i] = arena_take(arena, pixels, sizeof(FlowVector));
+    }
+    if (settings->occlusion_path)
+        plan->occlusion = arena_take(arena, pixels, sizeof(uint8_t));
+    if (settings->occlusion_path && settings->mask_path)
+        plan->check_mask = arena_take(arena, pixels, sizeof(uint8_t));
+}
+
+// A resized pixel is masked where the pixel under its centre is.
+static bool set_up_mask(Plan *plan, Error *error) {
+    const Image *given = &plan->settings->mask;
+    const size_t width = plan->size.width, height = plan->size.height;
+    if (!image_reshape(&plan->mask, width, height, 1, SAMPLE_U8, error))
+        return false;
+    for (size_t y = 0; y < height; y++) {
+        const uint8_t *source = image_row(given, (2 * y + 1) * given->height / (2 * height));
+        uint8_t *row = image_row(&plan->mask, y);
+        for (size_t x = 0; x < width; x++)
+            row[x] = source[(2 * x + 1) * given->width / (2 * width)];
+    }
+    if (plan->check_mask)
+        device_upload(plan->device, plan->check_mask, plan->mask.data, width * height);
+    return device_wait(plan->device, error);
+}
+
+static bool set_up(Plan *plan, PictureSize frames, Error *error) {
+    const FlowSettings *settings = plan->settings;
+    if (!choose_size(settings, frames, &plan->size, error) ||
+        !check_side_inputs(settings, frames, plan->size, error) ||
+        !conditioner_start(&plan->conditioner, plan->device, frames, plan->size,
+                           settings->mask.data, error))
+        return false;
+    const FlowLayout layout = {.width = plan->size.width,
+                               .height = plan->size.height,
+                               .slots = settings->slots,
+                               .has_initial = settings->initial_path || settings->warm_start};
+    plan->estimator = settings->method->create(plan->device, settings->params, &layout, error);
+    if (plan->estimator)
+        plan->memory = device_allocate_arena(plan->device, lay_out, plan, error);
+    return plan->memory && (!settings->mask_path || set_up_mask(plan, error)) &&
+           (!settings->initial_path ||
+            starting_field_upload(plan->device, &settings->initial, plan->size,
+                                  plan->initials[FORWARD], plan->initials[BACKWARD], error));
+}
+
+void *flow_plan_create(Device *device, const void *settings, size_t width, size_t height,
                        Error *error) {
-    const FlowSettings *settings = context;
     Plan *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
-    *plan = (Plan){.device = device, .method = settings->method};
-    const FlowLayout layout = {.width = width, .height = height, .slots = settings->slots};
-    plan->estimator = plan->method->create(device, settings->params, &layout, error);
-    if (plan->estimator)
-        plan->flow = device_allocate(device, width * height * sizeof(FlowVector), error);
-    if (plan->flow)
+    *plan = (Plan){.device = device, .settings = settings, .conditioner.device = device};
+    if (set_up(plan, (PictureSize){width, height}, error))
         return plan;
     flow_plan_destroy(plan);
     return NULL;
 }
 
+void flow_plan_destroy(void *context) {
+    Plan *plan = context;
+    if (plan->estimator)
+        plan->settings->method->destroy(plan->estimator);
+    conditioner_free(&plan->conditioner);
+    device_free(plan->device, plan->memory);
+    image_free(&plan->mask);
+    free(plan);
+}
+
+// A warm start always reads the last result, so one recording serves all pairs. Where there is no
+// pair before, what stands in for its result is put there.
+bool flow_plan_begin(void *context, const Item *item, const StagedItem *staged, bool *replanned,
+                     Error *error) {
+    (void)staged;
+    (void)replanned;
+    (void)error;
+    Plan *plan = context;
+    const size_t bytes = picture_pixels(plan->size) * sizeof(FlowVector);
+    const bool continues = item->position > 0 && item->index == plan->next_item;
+    plan->next_item = item->index + 1;
+    if (!plan->settings->warm_start || continues)
+        return true;
+    for (size_t i = 0; i < direction_count(plan); i++) {
+        if (plan->initials[i])
+            device_copy(plan->device, plan->flows[i], plan->initials[i], bytes);
+        else
+            device_fill(plan->device, plan->flows[i], 0, bytes);
+    }
+    return true;
+}
+
 void flow_plan_prepare(void *context, int slot, const Frame *frame) {
     const Plan *plan = context;
-    plan->method->prepare(plan->estimator, slot, frame);
+    const Frame conditioned = conditioner_apply(&plan->conditioner, frame);
+    plan->settings->method->prepare(plan->estimator, slot, &conditioned);
 }
 
 void flow_plan_estimate(void *context, const StagedItem *staged) {
     const Plan *plan = context;
-    plan->method->estimate(plan->estimator,
-                           &(FlowPair){staged->slots[0], staged->slots[1], NULL, plan->flow});
+    FlowVector *const *starts = plan->settings->warm_start ? plan->flows : plan->initials;
+    for (size_t i = 0; i < direction_count(plan); i++)
+        plan->settings->method->estimate(
+            plan->estimator,
+            &(FlowPair){staged->slots[i], staged->slots[1 - i], starts[i], plan->flows[i]});
+    if (plan->occlusion)
+        flow_check(plan->device,
+                   &(FlowCheckJob){plan->flows[FORWARD], plan->flows[BACKWARD], plan->check_mask,
+                                   plan->occlusion, (int)plan->size.width, (int)plan->size.height});
+}
+
+// On the host, as a warm start needs the device's field whole.
+static void mark_unknown(const Image *mask, Image *field) {
+    const uint8_t *first = mask->data, *end = first + image_sample_count(mask);
+    FlowVector *vectors = field->data;
+    for (const uint8_t *at = first; (at = memchr(at, 0, (size_t)(end - at)));)
+        for (; at < end && !*at; at++)
+            vectors[at - first] = (FlowVector){INFINITY, INFINITY};
+}
+
+static bool download(const Plan *plan, Image *image, const void *from, size_t channels,
+                     SampleType type, Error *error) {
+    if (!image_reshape(image, plan->size.width, plan->size.height, channels, type, error))
+        return false;
+    device_download(plan->device, image->data, from, image_byte_count(image));
+    return true;
 }
 
 bool flow_plan_fetch(void *context, Item *item, Error *error) {
     const Plan *plan = context;
-    const Image *frame = &item->inputs[0]->image;
-    Image *field = &item->results[0];
-    if (!image_reshape(field, frame->width, frame->height, 2, SAMPLE_F32, error))
+    Image *field = &item->results[RESULT_FLOW], *occlusion = &item->results[RESULT_OCCLUSION];
+    if (!download(plan, field, plan->flows[FORWARD], 2, SAMPLE_F32, error) ||
+        (plan->occlusion && !download(plan, occlusion, plan->occlusion, 1, SAMPLE_U8, error)) ||
+        !device_wait(plan->device, error))
         return false;
-    device_download(plan->device, field->data, plan->flow, image_byte_count(field));
-    return device_wait(plan->device, error);
+    if (plan->mask.data)
+        mark_unknown(&plan->mask, field);
+    return true;
 }

@@ -7,6 +7,8 @@
 void *flow_plan_create(Device *device, const void *settings, size_t width, size_t height,
                        Error *error) MUST_CHECK;
 void flow_plan_destroy(void *plan);
+bool flow_plan_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
+                     Error *error) MUST_CHECK;
 void flow_plan_prepare(void *plan, int slot, const Frame *frame);
 void flow_plan_estimate(void *plan, const StagedItem *staged);
 bool flow_plan_fetch(void *plan, Item *item, Error *error) MUST_CHECK;

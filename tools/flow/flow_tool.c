@@ -2,6 +2,7 @@
 
 #include "tools/flow/flow_outputs.h"
 #include "tools/flow/flow_plan.h"
+#include "tools/support/mask.h"
 #include "tools/support/runner.h"
 
 #include <limits.h>
@@ -21,6 +22,18 @@ static const Option OPTIONS[] = {
      .most = MOST_STEP, .help = "flow from frame i to frame i + K; negative for backward flow"},
     {"pairs", .type = OPTION_SWITCH, SETTING(pairs),
      .help = "take the frames two by two: 1-2, 3-4 and so on"},
+    {"short-side", .type = OPTION_INT, SETTING(short_side), .value = "PIXELS", .least = 1,
+     .most = IMAGE_MAX_SIDE, .help = "first resize the frames to this shorter side, in proportion"},
+    {"size", .type = OPTION_SIZE, SETTING(size), .value = "WxH",
+     .help = "first resize the frames to this size; the flow is in resized pixels"},
+    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+     .help = "leave out the pixels that are zero in this picture"},
+    {"initial", .type = OPTION_TEXT, SETTING(initial_path), .value = "FILE",
+     .help = "start from this flow field instead of from rest"},
+    {"warm-start", .type = OPTION_SWITCH, SETTING(warm_start),
+     .help = "start from the flow of the pair before; results then depend on where a run starts"},
+    {"occlusion", .type = OPTION_TEXT, SETTING(occlusion_path), .value = "PATH",
+     .help = "also write a picture that is white where a pixel has no match; a file or a template"},
     {"bound", .type = OPTION_FLOAT, SETTING(bound), .value = "PIXELS", .least = 0.01,
      .most = IMAGE_MAX_SIDE, .help = "the motion that is white in jpg output; more is clipped"},
     {"start-number", .type = OPTION_INT, SETTING(start_number), .value = "N", .most = INT_MAX,
@@ -42,9 +55,31 @@ static bool configure_pairs(FlowSettings *settings, Pipeline *pipeline, Error *e
 
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
     FlowSettings *settings = context;
+    if (settings->short_side > 0 && settings->size.width > 0)
+        return error_set(error, "give --short-side or --size, not both");
+    pipeline->side_inputs[0] = settings->mask_path;
+    pipeline->side_inputs[1] = settings->initial_path;
     return configure_pairs(settings, pipeline, error) &&
            flow_outputs_configure(settings, pipeline, error) &&
            settings->method->check(settings->params, error);
+}
+
+static bool load(void *context, Error *error) {
+    FlowSettings *settings = context;
+    return (!settings->mask_path || mask_read(settings->mask_path, &settings->mask, error)) &&
+           (!settings->initial_path ||
+            decode_file(settings->initial_path, CONTENT_FLOW, &settings->initial, error));
+}
+
+static void unload(void *context) {
+    FlowSettings *settings = context;
+    image_free(&settings->mask);
+    image_free(&settings->initial);
+}
+
+static const Image *mask(const void *context) {
+    const FlowSettings *settings = context;
+    return settings->mask_path ? &settings->mask : NULL;
 }
 
 int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {
@@ -63,8 +98,12 @@ int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {
                     .least_operands = 1,
                     .computes = true},
         .configure = configure,
+        .load = load,
+        .unload = unload,
+        .mask = mask,
         .create = flow_plan_create,
         .destroy = flow_plan_destroy,
+        .begin = flow_plan_begin,
         .prepare = flow_plan_prepare,
         .estimate = flow_plan_estimate,
         .fetch = flow_plan_fetch,

@@ -4,8 +4,8 @@
 #include "kernels/flow/flow_check.h"
 
 // The round trip may miss by this many pixels, and by this share of the vector's length.
-#define FLOW_CHECK_SLACK 0.75f
-#define FLOW_CHECK_SHARE 0.1f
+#define FLOW_CHECK_SLACK 1.0f
+#define FLOW_CHECK_SHARE 0.05f
 
 PORTABLE uint8_t flow_check_at(const FlowCheckJob *job, int x, int y) {
     const int width = job->width, height = job->height;

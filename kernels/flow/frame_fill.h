@@ -1,7 +1,7 @@
 // Replaces the masked pixels of a frame by a smooth blend of those around them, by pull and push:
-// the known pixels are averaged into ever coarser levels, and each level then takes what it lacks
-// from the next coarser. Masked samples have no effect, and need not be finite. With none known,
-// the result is 0. All back ends give the same bytes.
+// the known pixels are averaged into ever coarser levels, and each level then takes its empty
+// cells from the next coarser. Masked samples have no effect, and need not be finite. With none
+// known, the result is 0. All back ends give the same bytes.
 #pragma once
 
 #include "kernels/device/stage.h"

@@ -48,12 +48,13 @@ PORTABLE float fill_enlarged(const FillLevel *coarse, int x, int y) {
 }
 
 // `coarse` is the level after `fine`, already pushed; it has no cells where there is none.
+// A cell that knows any pixel ignores it, which keeps the step at the mask's edge small.
 PORTABLE void fill_push(const FillLevel *fine, const FillLevel *coarse, int x, int y) {
     FillCell *cell = &fine->cells[pixel_index(x, y, fine->width)];
-    if (!coarse->cells)
-        cell->value = cell->known > 0 ? cell->value / cell->known : 0;
-    else if (cell->known < 1)
-        cell->value += (1 - cell->known) * fill_enlarged(coarse, x, y);
+    if (cell->known > 0)
+        cell->value /= cell->known;
+    else if (coarse->cells)
+        cell->value = fill_enlarged(coarse, x, y);
 }
 
 PORTABLE FillLevel fill_level_after(const FillPyramid *pyramid, int level) {

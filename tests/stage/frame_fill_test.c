@@ -41,10 +41,13 @@ static void reference_fill(const Grid *grid) {
         }
     }
     reference_fill(&half);
-    for (int y = 0; y < grid->height; y++)
-        for (int x = 0; x < grid->width; x++)
-            grid->values[nearest(grid, x, y)] += (1 - grid->known[nearest(grid, x, y)]) *
-                                                 bilinear(&half, (x - 0.5) / 2, (y - 0.5) / 2);
+    for (int y = 0; y < grid->height; y++) {
+        for (int x = 0; x < grid->width; x++) {
+            const size_t i = nearest(grid, x, y);
+            grid->values[i] = grid->known[i] > 0 ? grid->values[i] / grid->known[i]
+                                                 : bilinear(&half, (x - 0.5) / 2, (y - 0.5) / 2);
+        }
+    }
 }
 
 static void test_mask(Device *device, const Frame *source, const uint8_t *mask) {

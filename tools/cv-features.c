@@ -1,28 +1,24 @@
-#include "common/base/memory.h"
-#include "kernels/features/features.h"
-#include "tools/support/runner.h"
+#include "tools/features/keypoint_text.h"
 
-#include <stdlib.h>
+#define SETTING(field) offsetof(ExtractorSettings, field)
+#define PARAM(field) SETTING(params.field)
 
-typedef enum { DESCRIPTOR_NONE } Descriptor;
-
-typedef struct {
-    FeaturesParams params;
-    Descriptor descriptor;
-} Settings;
-
-typedef struct {
-    Device *device;
-    FeaturesPlan *detector;
-} Plan;
-
-#define PARAM(field) offsetof(Settings, params.field)
-
-static const char *const DESCRIPTORS[] = {"none", NULL};
+static const char *const DETECTORS[] = {
+    [FEATURES_FAST] = "fast", [FEATURES_HARRIS] = "harris", NULL};
 
 static const Option OPTIONS[] = {
     {"count", 'n', OPTION_INT, PARAM(count), "N", "most points an image", .least = 1,
      .most = IMAGE_MAX_PIXELS, .zero_word = "all"},
+    {"descriptor", 0, OPTION_CHOICE, SETTING(descriptor), "TYPE", "what describes each point",
+     .choices = DESCRIPTOR_NAMES},
+    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+     .help = "a picture of the images' size; no point lies where it is zero"},
+    {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "POINTS",
+     .help = "describe these points, in their order, instead of detecting; columns named size and "
+             "angle are used"},
+    {"detector", 0, OPTION_CHOICE, PARAM(detector), "NAME",
+     "FAST-9 corners on whole pixels, or peaks of the Harris response between pixels",
+     .choices = DETECTORS},
     {"radius", 0, OPTION_INT, PARAM(radius), "PIXELS", "least distance between a level's points",
      .least = 0, .most = FEATURES_MAX_RADIUS},
     {"levels", 0, OPTION_INT, PARAM(levels), "N", "pyramid levels, counting the image itself",
@@ -36,85 +32,36 @@ static const Option OPTIONS[] = {
     {"harris-window", 0, OPTION_INT, PARAM(harris_window), "PIXELS",
      "odd side of the window that gives the response", .least = 3, .most = FEATURES_MAX_WINDOW},
     {"patch", 0, OPTION_INT, PARAM(patch), "PIXELS",
-     "odd diameter of the disc that gives the angle", .least = 3, .most = FEATURES_MAX_PATCH},
-    {"descriptor", 0, OPTION_CHOICE, offsetof(Settings, descriptor), "TYPE",
-     "what describes each point", .choices = DESCRIPTORS},
+     "odd width of the patch that gives the angle and the descriptor", .least = 3,
+     .most = FEATURES_MAX_PATCH},
+    {"taper", 0, OPTION_SWITCH, PARAM(taper),
+     .help = "let the patch's rim count less towards the angle"},
     {0},
 };
 
 static const Preset PRESETS[] = {
-    {"default", "the same as classic in this release", &FEATURES_CLASSIC},
+    {"default", "for matching: Harris peaks between pixels on 8 levels, 3 pixels apart",
+     &FEATURES_DEFAULT},
     {"classic", "FAST-9 on 8 levels, ranked by Harris response, 15 pixels apart",
      &FEATURES_CLASSIC},
     {0},
 };
 
-static const Format FORMATS[] = {FORMAT_TSV, FORMAT_UNKNOWN};
+static const Format FORMATS[] = {FORMAT_TSV, FORMAT_COLMAP, FORMAT_UNKNOWN};
 
-static bool configure(void *settings, Pipeline *pipeline, Error *error) {
-    (void)pipeline;
-    return features_check_params(&((const Settings *)settings)->params, error);
-}
-
-static void *create(Device *device, const void *settings, size_t width, size_t height,
-                    Error *error) {
-    Plan *plan = memory_allocate(1, sizeof *plan, error);
-    if (!plan)
-        return NULL;
-    const FeaturesParams *params = &((const Settings *)settings)->params;
-    *plan = (Plan){device, features_create(device, params, width, height, error)};
-    if (!plan->detector) {
-        free(plan);
-        return NULL;
-    }
-    return plan;
-}
-
-static void destroy(void *context) {
-    Plan *plan = context;
-    features_destroy(plan->detector);
-    free(plan);
-}
-
-static void estimate(void *context, const StagedItem *staged) {
-    const Plan *plan = context;
-    features_detect(plan->detector, &staged->frames[0]);
-}
-
-static bool fetch(void *context, Item *item, Error *error) {
-    const Plan *plan = context;
-    const Features *features = features_result(plan->detector);
-    uint32_t count = 0;
-    device_download(plan->device, &count, features->count, sizeof count);
-    if (!device_wait(plan->device, error))
-        return false;
-    if (count == 0)
-        return true;
-    Keypoint *points = buffer_extend(&item->records, count * sizeof *points, error);
-    if (!points)
-        return false;
-    device_download(plan->device, points, features->points, count * sizeof *points);
-    return device_wait(plan->device, error);
-}
-
-// An angle that would be rounded up to a full turn is written as 0.
-static double printable_angle(float angle) {
-    return angle < 359.995 ? angle : 0;
+static bool configure(void *context, Pipeline *pipeline, Error *error) {
+    const ExtractorSettings *settings = context;
+    if (settings->mask_path && settings->points_path)
+        return error_set(error, "-m cannot be used with -P, which keeps a row for every point");
+    pipeline->side_input = settings->mask_path ? settings->mask_path : settings->points_path;
+    return features_check_params(&settings->params, error);
 }
 
 static bool encode(const void *settings, const Item *item, Encoding *encoding, Error *error) {
-    (void)settings;
-    if (!buffer_printf(&encoding->header, error, "frame\tx\ty\tsize\tangle\tresponse\tlevel\n"))
-        return false;
-    const Keypoint *points = (const Keypoint *)item->records.data;
-    for (size_t i = 0; i < item->records.size / sizeof *points; i++) {
-        const Keypoint *point = &points[i];
-        if (!buffer_printf(&encoding->body, error, "%zu\t%.3f\t%.3f\t%.2f\t%.2f\t%.6g\t%d\n",
-                           item->index, point->x, point->y, point->size,
-                           printable_angle(point->angle), point->response, point->level))
-            return false;
-    }
-    return true;
+    const Extraction found = extractor_result(settings, item);
+    return encoding->format == FORMAT_COLMAP
+               ? keypoints_to_colmap(&found, &encoding->body, error)
+               : keypoints_to_table(&found, item->index, encoding, error);
 }
 
 static const Tool TOOL = {
@@ -122,11 +69,13 @@ static const Tool TOOL = {
         {
             .name = "cv-features",
             .operands = "IMAGES...",
-            .summary = "Finds oriented corners at several scales, and writes them strongest first\n"
-                       "as a table: frame x y size angle response level.",
+            .summary = "Finds and describes oriented corners at several scales, and writes them\n"
+                       "strongest first as a table: frame x y size angle response level, and the\n"
+                       "descriptor in hex.",
             .examples = "cv-features -n 2000 photo.jpg > points.tsv\n"
-                        "cv-features --radius 5 frames/ -o points/%s.tsv\n"
-                        "cv-features a.png | cv-lk -P - a.png b.png",
+                        "cv-features --descriptor sift photos/ -o points/%s.tsv\n"
+                        "cv-features -P marks.csv photo.jpg\n"
+                        "cv-features -f colmap photos/ -o keypoints/%f.txt",
             .options = OPTIONS,
             .presets = PRESETS,
             .params_size = sizeof(FeaturesParams),
@@ -136,14 +85,16 @@ static const Tool TOOL = {
         },
     .grouping = GROUP_SINGLE,
     .configure = configure,
-    .create = create,
-    .destroy = destroy,
-    .estimate = estimate,
-    .fetch = fetch,
+    .load = extractor_load,
+    .unload = extractor_unload,
+    .create = extractor_create,
+    .destroy = extractor_destroy,
+    .estimate = extractor_estimate,
+    .fetch = extractor_fetch,
     .encode = encode,
 };
 
 int main(int argc, char **argv) {
-    Settings settings = {.descriptor = DESCRIPTOR_NONE};
+    ExtractorSettings settings = {.descriptor = FEATURES_BAD256};
     return runner_main(&TOOL, &settings, argc, argv);
 }

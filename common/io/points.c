@@ -14,10 +14,12 @@
 
 typedef struct {
     size_t x, y, frame;
-    size_t header_width; // in cells; 0 where there is no header
-    size_t first_row;    // of the data
-    bool named;          // a header names x and y
-    bool pairs_only;     // no row has over two cells, so empty ones only align the others
+    size_t size, angle, response; // only where `posed`
+    size_t header_width;          // in cells; 0 where there is no header
+    size_t first_row;             // of the data
+    bool named;                   // a header names x and y
+    bool posed;                   // it names size and angle too
+    bool pairs_only;              // no row has over two cells, so empty ones only align the others
 } Columns;
 
 static bool append_point(double x, double y, Buffer *points, Error *error) {
@@ -99,8 +101,12 @@ static bool find_named_columns(const SheetRow *row, Columns *columns) {
             *columns = (Columns){.x = x,
                                  .y = y,
                                  .frame = find_column(row, is_named, "frame"),
+                                 .size = find_column(row, is_named, "size"),
+                                 .angle = find_column(row, is_named, "angle"),
+                                 .response = find_column(row, is_named, "response"),
                                  .header_width = row->count,
                                  .named = true};
+            columns->posed = columns->size != NO_COLUMN && columns->angle != NO_COLUMN;
             return true;
         }
     }
@@ -185,9 +191,10 @@ static bool fit_header(Sheet *sheet, size_t index, bool comment, Columns *named,
     const bool blank_separated = sheet->separator == ' ' || sheet->separator == '\t';
     if (!comment && blank_separated && numbered && *width == named->header_width + 1) {
         // R and pandas give the row numbers no heading.
-        named->x++;
-        named->y++;
-        named->frame += named->frame != NO_COLUMN;
+        size_t *const columns[] = {&named->x,    &named->y,     &named->frame,
+                                   &named->size, &named->angle, &named->response};
+        for (size_t i = 0; i < COUNT_OF(columns); i++)
+            *columns[i] += *columns[i] != NO_COLUMN;
         return true;
     }
     return *width == 0 || *width == named->header_width || (!comment && sheet->separator != ' ');
@@ -261,12 +268,32 @@ static bool get_value(const Sheet *sheet, const SheetRow *row, size_t column, co
                  : error_set(error, "%s is missing", name);
 }
 
-static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, Error *error) {
+static bool append_pose(const Sheet *sheet, const SheetRow *row, const Columns *columns,
+                        Buffer *poses, Error *error) {
+    double size = 0, angle = 0, response = 0;
+    if (!get_value(sheet, row, columns->size, "size", &size, error) ||
+        !get_value(sheet, row, columns->angle, "angle", &angle, error) ||
+        (columns->response != NO_COLUMN &&
+         !get_value(sheet, row, columns->response, "response", &response, error)))
+        return false;
+    if (!(size >= FLT_MIN && size <= FLT_MAX))
+        return error_set(error, "%g is not a size", size);
+    if (!(fabs(angle) <= FLT_MAX && fabs(response) <= FLT_MAX))
+        return error_set(error, "the angle or the response is out of range");
+    const PointPose pose = {(float)size, (float)angle, (float)response};
+    return buffer_append(poses, &pose, sizeof pose, error);
+}
+
+// `poses` is NULL where none are to be read.
+static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, Buffer *poses,
+                        Error *error) {
     SheetRow row;
     for (size_t i = columns->first_row; i < sheet->row_count; i++) {
         if (get_point_row(sheet, i, columns, &row)) {
-            sheet_note_number(sheet, sheet_cell(&row, columns->x));
-            sheet_note_number(sheet, sheet_cell(&row, columns->y));
+            const size_t read[] = {columns->x, columns->y, columns->size, columns->angle,
+                                   columns->response};
+            for (size_t k = 0; k < (poses ? COUNT_OF(read) : 2); k++)
+                sheet_note_number(sheet, sheet_cell(&row, read[k]));
         }
     }
     double first_frame = NAN;
@@ -280,13 +307,14 @@ static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, Er
         first_frame = isnan(first_frame) ? frame : first_frame;
         if (frame == first_frame && !(get_value(sheet, &row, columns->x, "x", &x, error) &&
                                       get_value(sheet, &row, columns->y, "y", &y, error) &&
-                                      append_point(x, y, points, error)))
+                                      append_point(x, y, points, error) &&
+                                      (!poses || append_pose(sheet, &row, columns, poses, error))))
             return fail_at("line", row.line, error);
     }
     return true;
 }
 
-static bool read_sheet(Sheet *sheet, Buffer *points, Error *error) {
+static bool read_sheet(Sheet *sheet, Buffer *points, Buffer *poses, Error *error) {
     Columns columns;
     if (sheet->row_count == 0)
         return error_set(error, "the point list is empty");
@@ -296,10 +324,10 @@ static bool read_sheet(Sheet *sheet, Buffer *points, Error *error) {
         return error_set(error, "no line starts with two numbers, and no header names x and y");
     if (!columns.named)
         find_unnamed_columns(sheet, &columns);
-    return append_rows(sheet, &columns, points, error);
+    return append_rows(sheet, &columns, points, columns.posed ? poses : NULL, error);
 }
 
-static bool read_points(Reader *reader, Buffer *points, Error *error) {
+static bool read_points(Reader *reader, Buffer *points, Buffer *poses, Error *error) {
     Source *source = reader_source(reader);
     const size_t held = source_fill(source, FORMAT_SNIFF_BYTES);
     const Format format = format_sniff(source_bytes(source), held);
@@ -308,14 +336,18 @@ static bool read_points(Reader *reader, Buffer *points, Error *error) {
     if (format != FORMAT_UNKNOWN)
         return error_set(error, "a %s file, not a point list", format_title(format));
     Sheet sheet;
-    const bool done = sheet_read(&sheet, source, error) && read_sheet(&sheet, points, error);
+    const bool done = sheet_read(&sheet, source, error) && read_sheet(&sheet, points, poses, error);
     sheet_free(&sheet);
     return done;
 }
 
 bool points_read_file(const char *path, Buffer *points, Error *error) {
+    return points_read_posed_file(path, points, NULL, error);
+}
+
+bool points_read_posed_file(const char *path, Buffer *points, Buffer *poses, Error *error) {
     Reader *reader = reader_open(path, error);
-    const bool done = reader && read_points(reader, points, error);
+    const bool done = reader && read_points(reader, points, poses, error);
     reader_close(reader);
     if (!done)
         error_prefix(error, source_name(path));

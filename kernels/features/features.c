@@ -3,52 +3,16 @@
 #include "common/base/image.h"
 #include "common/base/memory.h"
 #include "kernels/features/features_math.h"
-#include "kernels/features/features_stages.h"
+#include "kernels/features/features_tables.h"
 
 #include <stdlib.h>
-
-const FeaturesParams FEATURES_CLASSIC = {
-    .count = 5000,
-    .radius = 15,
-    .levels = 8,
-    .scale = 1.2f,
-    .threshold = 20,
-    .harris_k = 0.04f,
-    .harris_window = 7,
-    .patch = 31,
-};
 
 struct FeaturesPlan {
     Device *device;
     void *memory;
     FeaturesJob job;
+    bool detects, orients;
 };
-
-static bool is_odd_size(int size, int most) {
-    return size >= 3 && size <= most && size % 2 == 1;
-}
-
-bool features_check_params(const FeaturesParams *params, Error *error) {
-    if (params->count < 0)
-        return error_set(error, "the count must not be negative");
-    if (params->radius < 0 || params->radius > FEATURES_MAX_RADIUS)
-        return error_set(error, "the radius must be from 0 to %d", FEATURES_MAX_RADIUS);
-    if (params->levels < 1 || params->levels > FEATURES_MAX_LEVELS)
-        return error_set(error, "there must be from 1 to %d levels", FEATURES_MAX_LEVELS);
-    if (!(params->scale > 1 && params->scale <= 2))
-        return error_set(error, "the scale must be above 1 and at most 2");
-    if (!(params->threshold >= 0 && params->threshold <= 255))
-        return error_set(error, "the threshold must be from 0 to 255");
-    if (!(params->harris_k >= 0 && params->harris_k <= 0.25f))
-        return error_set(error, "Harris's k must be from 0 to 0.25");
-    if (!is_odd_size(params->harris_window, FEATURES_MAX_WINDOW))
-        return error_set(error, "the Harris window must be odd and from 3 to %d, not %d",
-                         FEATURES_MAX_WINDOW, params->harris_window);
-    if (!is_odd_size(params->patch, FEATURES_MAX_PATCH))
-        return error_set(error, "the patch must be odd and from 3 to %d, not %d",
-                         FEATURES_MAX_PATCH, params->patch);
-    return true;
-}
 
 // An odd number of cache lines, so that the samples of a column fall in different cache sets.
 static int padded_stride(int width) {
@@ -64,27 +28,39 @@ static int exclusive_side(int radius) {
     return side;
 }
 
-// Sizes the levels that can hold a point, and returns how many points they can hold.
-static uint64_t size_levels(FeaturesJob *job, size_t frame_width, size_t frame_height) {
+// Sizes up to `most` levels whose sides exceed `margin`.
+static void size_levels(FeaturesJob *job, size_t frame_width, size_t frame_height, int most,
+                        int margin) {
     FeaturePyramid *pyramid = &job->features.pyramid;
-    const int side = exclusive_side(job->params.radius);
-    uint64_t room = 0;
     double scale = 1;
-    for (int level = 0; level < job->params.levels; level++) {
+    while (pyramid->count < most) {
         const int width = (int)lround((double)frame_width / scale);
         const int height = (int)lround((double)frame_height / scale);
-        const int inner_width = width - 2 * job->border, inner_height = height - 2 * job->border;
-        if (inner_width < 1 || inner_height < 1)
+        if (width <= margin || height <= margin)
             break;
         pyramid->levels[pyramid->count++] =
             (FeatureLevel){.width = width, .height = height, .stride = padded_stride(width)};
-        job->grids[level].columns = divide_up(width, CELL_SIDE);
-        job->grids[level].rows = divide_up(height, CELL_SIDE);
-        job->lists[level].capacity = divide_up(inner_width, side) * divide_up(inner_height, side);
-        room += job->lists[level].capacity;
         scale *= job->params.scale;
     }
+}
+
+// Returns how many points the levels can hold.
+static uint64_t size_corners(FeaturesJob *job) {
+    const int side = exclusive_side(job->params.radius);
+    uint64_t room = 0;
+    for (int i = 0; i < job->features.pyramid.count; i++) {
+        const FeatureLevel *level = &job->features.pyramid.levels[i];
+        job->grids[i].columns = divide_up(level->width, CELL_SIDE);
+        job->grids[i].rows = divide_up(level->height, CELL_SIDE);
+        job->lists[i].capacity = divide_up(level->width - 2 * job->border, side) *
+                                 divide_up(level->height - 2 * job->border, side);
+        room += job->lists[i].capacity;
+    }
     return room;
+}
+
+static size_t centroid_weight_count(int patch) {
+    return 2 * pixel_index(0, patch, centroid_pitch(patch));
 }
 
 static void lay_out(void *context, Arena *arena) {
@@ -99,6 +75,8 @@ static void lay_out(void *context, Arena *arena) {
         level->samples =
             arena_take(arena, pixel_index(0, level->height, level->stride), sizeof(LevelSample));
         grid->keys = arena_take(arena, cells * CELL_CAPACITY, sizeof(CornerKey));
+        if (job->params.detector == FEATURES_HARRIS)
+            grid->shifts = arena_take(arena, cells * CELL_CAPACITY, sizeof(CornerShift));
         grid->counts = arena_take(arena, cells, 1);
         list->keys = arena_take(arena, list->capacity, sizeof(CornerKey));
         list->spare = arena_take(arena, list->capacity, sizeof(CornerKey));
@@ -106,32 +84,133 @@ static void lay_out(void *context, Arena *arena) {
     job->list_lengths = arena_take(arena, FEATURES_MAX_LEVELS, sizeof(uint32_t));
     job->scratch = arena_take(arena, device_worker_count(plan->device) * SCRATCH_ROWS,
                               features->pyramid.levels[0].stride * sizeof(LevelSample));
+    job->order =
+        arena_take(arena, device_is_gpu(plan->device) ? 0 : features->capacity, sizeof(uint32_t));
+    job->centroid_weights =
+        arena_take(arena, centroid_weight_count(job->params.patch), sizeof(int16_t));
+    job->box_tests = arena_take(arena, BOX_TEST_COUNT, sizeof(BoxTest));
     features->points = arena_take(arena, features->capacity, sizeof(Keypoint));
+    features->descriptors =
+        arena_take(arena, features->capacity, features_descriptor_size(job->params.descriptor));
     features->count = arena_take(arena, 1, sizeof(uint32_t));
+}
+
+static FeaturesPlan *start_plan(Device *device, const FeaturesParams *params, size_t width,
+                                size_t height, Error *error) {
+    if (!features_check_params(params, error) || !image_check_size(width, height, error))
+        return NULL;
+    FeaturesPlan *plan = memory_allocate(1, sizeof *plan, error);
+    if (plan)
+        *plan = (FeaturesPlan){.device = device, .job.params = *params};
+    return plan;
+}
+
+// Allocates, and uploads what stays the same for all frames. `given` may be NULL.
+static bool finish_plan(FeaturesPlan *plan, const Keypoint *given, Error *error) {
+    const FeaturesJob *job = &plan->job;
+    plan->memory = device_allocate_arena(plan->device, lay_out, plan, error);
+    if (!plan->memory)
+        return false;
+    int16_t weights[2 * FEATURES_MAX_PATCH * (FEATURES_MAX_PATCH + 1)] = {0};
+    BoxTest tests[BOX_TEST_COUNT];
+    const uint32_t count = given ? job->features.capacity : 0;
+    features_make_centroid_weights(job->params.patch, job->params.taper, weights);
+    features_make_box_tests(tests);
+    device_upload(plan->device, job->centroid_weights, weights,
+                  centroid_weight_count(job->params.patch) * sizeof *weights);
+    device_upload(plan->device, job->box_tests, tests, sizeof tests);
+    device_upload(plan->device, job->features.count, &count, sizeof count);
+    if (count > 0)
+        device_upload(plan->device, job->features.points, given, count * sizeof *given);
+    return device_wait(plan->device, error);
+}
+
+// The response of a sharp right-angled corner of this contrast, at the default window and k.
+static float right_angle_response(float contrast) {
+    const float squared = (contrast / 255) * (contrast / 255);
+    return 0.0051f * squared * squared;
 }
 
 FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size_t width,
                               size_t height, Error *error) {
-    if (!features_check_params(params, error) || !image_check_size(width, height, error))
-        return NULL;
-    FeaturesPlan *plan = memory_allocate(1, sizeof *plan, error);
+    FeaturesPlan *plan = start_plan(device, params, width, height, error);
     if (!plan)
         return NULL;
-    plan->device = device;
+    plan->detects = plan->orients = true;
     FeaturesJob *job = &plan->job;
-    job->params = *params;
-    job->border = max_int(params->patch / 2, FAST_RADIUS + 1);
+    const int reach =
+        params->detector == FEATURES_FAST ? FAST_RADIUS : params->harris_window / 2 + 1;
+    job->border = max_int(params->patch / 2, reach + 1);
     job->threshold = sample_from_deep(params->threshold);
-    const uint64_t room = size_levels(job, width, height);
+    job->least_response = right_angle_response(params->threshold);
+    size_levels(job, width, height, params->levels, 2 * job->border);
+    const uint64_t room = size_corners(job);
     const uint64_t wanted = params->count > 0 ? (uint64_t)params->count : UINT32_MAX;
     job->features.capacity = (uint32_t)(room < wanted ? room : wanted);
+    if (finish_plan(plan, NULL, error))
+        return plan;
+    features_destroy(plan);
+    return NULL;
+}
 
-    plan->memory = device_allocate_arena(device, lay_out, plan, error);
-    if (!plan->memory) {
-        free(plan);
+// The level whose patch is nearest to `size`, by their ratio.
+static int level_for_size(const FeaturesJob *job, float size) {
+    const FeaturePyramid *pyramid = &job->features.pyramid;
+    const float scale = size / (float)job->params.patch;
+    int level = 0;
+    while (level + 1 < pyramid->count &&
+           level_scale(pyramid, level) * level_scale(pyramid, level + 1) < scale * scale)
+        level++;
+    return level;
+}
+
+static void place_on_axis(float position, int frame_side, int level_side, uint16_t *pixel,
+                          int16_t *shift) {
+    const double exact = ((double)position + 0.5) * level_side / frame_side - 0.5;
+    const double within = fmin(fmax(exact, 0), level_side - 1);
+    *pixel = (uint16_t)lround(within);
+    *shift = (int16_t)lround((within - *pixel) * SHIFTS_PER_PIXEL);
+}
+
+static Keypoint place_point(const FeaturesJob *job, Keypoint point, bool posed) {
+    const FeatureLevel *levels = job->features.pyramid.levels;
+    point.size = posed ? point.size : (float)job->params.patch;
+    point.angle = posed ? fmodf(fmodf(point.angle, 360) + (point.angle < 0 ? 360.0f : 0), 360) : 0;
+    point.level = level_for_size(job, point.size);
+    place_on_axis(point.x, levels[0].width, levels[point.level].width, &point.column,
+                  &point.shift_x);
+    place_on_axis(point.y, levels[0].height, levels[point.level].height, &point.row,
+                  &point.shift_y);
+    return point;
+}
+
+FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *params, size_t width,
+                                         size_t height, const Keypoint *points, size_t count,
+                                         bool posed, Error *error) {
+    if (count > IMAGE_MAX_PIXELS) {
+        error_format(error, "there are more than %d points", IMAGE_MAX_PIXELS);
         return NULL;
     }
-    return plan;
+    FeaturesPlan *plan = start_plan(device, params, width, height, error);
+    Keypoint *placed = plan ? memory_allocate(count + 1, sizeof *placed, error) : NULL;
+    if (placed) {
+        FeaturesJob *job = &plan->job;
+        plan->orients = !posed;
+        job->features.capacity = (uint32_t)count;
+        size_levels(job, width, height, FEATURES_MAX_LEVELS, 0);
+        int levels_used = 0;
+        for (size_t i = 0; i < count; i++) {
+            placed[i] = place_point(job, points[i], posed);
+            levels_used = max_int(levels_used, placed[i].level + 1);
+        }
+        job->features.pyramid.count = levels_used;
+    }
+    const bool done = placed && finish_plan(plan, placed, error);
+    free(placed);
+    if (done)
+        return plan;
+    features_destroy(plan);
+    return NULL;
 }
 
 void features_destroy(FeaturesPlan *plan) {
@@ -153,10 +232,20 @@ void features_detect_masked(FeaturesPlan *plan, const Frame *frame, const uint8_
     job->frame = *frame;
     job->mask = mask;
     features_levels(plan->device, job);
-    features_corners(plan->device, job);
-    features_suppress(plan->device, job);
-    features_select(plan->device, job);
-    features_orient(plan->device, job);
+    if (plan->detects) {
+        if (job->params.detector == FEATURES_FAST)
+            features_fast(plan->device, job);
+        else
+            features_harris(plan->device, job);
+        features_suppress(plan->device, job);
+        features_select(plan->device, job);
+    }
+    if (!device_is_gpu(plan->device))
+        features_order(plan->device, job);
+    if (plan->orients)
+        features_orient(plan->device, job);
+    if (job->params.descriptor != FEATURES_NO_DESCRIPTOR)
+        features_describe(plan->device, job);
 }
 
 const Features *features_result(const FeaturesPlan *plan) {

@@ -1,6 +1,7 @@
-// Oriented corners at several scales: FAST-9 (Rosten and Drummond 2006), ranked by Harris response
-// (Harris and Stephens 1988) and turned by the intensity centroid (Rosin 1999), as in ORB (Rublee
-// et al. 2011), with radius suppression. Every back end gives the same bytes.
+// Oriented corners at several scales, and their descriptors. Corners are the peaks of the Harris
+// response (Harris and Stephens 1988) or, as in ORB (Rublee et al. 2011), those of FAST-9 (Rosten
+// and Drummond 2006) ranked by it. They are thinned by a radius and turned by the intensity
+// centroid (Rosin 1999). Every back end gives the same bytes.
 #pragma once
 
 #include "kernels/device/device.h"
@@ -15,19 +16,43 @@ enum {
     FEATURES_MAX_PATCH = 63, // its moments still fit 32 bits
 };
 
+typedef enum {
+    FEATURES_FAST,   // on whole pixels, with a box window for the response
+    FEATURES_HARRIS, // between pixels, with a binomial window
+} FeaturesDetector;
+
+typedef enum {
+    FEATURES_NO_DESCRIPTOR,
+    FEATURES_BAD256, // thresholded differences of box means (Suárez, Buenaposada, Baumela 2021)
+    FEATURES_BAD512,
+    FEATURES_SIFT, // RootSIFT (Lowe 2004; Arandjelović and Zisserman 2012)
+} FeaturesDescriptor;
+
+// In bytes.
+static inline size_t features_descriptor_size(FeaturesDescriptor descriptor) {
+    static const size_t sizes[] = {0, 256 / 8, 512 / 8, 128};
+    return sizes[descriptor];
+}
+
 // Lengths are in the pixels of each level.
 typedef struct {
     int count;         // the most points to keep, or 0 for all
     int radius;        // a corner goes if a stronger one is nearer: wide spreads, narrow matches
     int levels;        // more bridge a greater zoom; those too small for a patch are left out
     float scale;       // between levels, in (1, 2]: finer steps match better and span less
-    float threshold;   // FAST's, in 8-bit grey levels: lower finds corners in weak contrast
+    float threshold;   // a corner's least contrast, in 8-bit grey levels
     float harris_k;    // higher ranks edge-like corners lower
     int harris_window; // odd: wider is steadier in noise
     int patch;         // odd diameter of the disc that gives the angle; points keep it in the frame
+    FeaturesDetector detector;
+    bool taper; // the disc's weight falls towards its rim, which steadies the angle
+    FeaturesDescriptor descriptor;
 } FeaturesParams;
 
-extern const FeaturesParams FEATURES_CLASSIC;
+// Neither has a descriptor.
+extern const FeaturesParams FEATURES_DEFAULT, FEATURES_CLASSIC;
+
+enum { SHIFTS_PER_PIXEL = 128 };
 
 typedef struct {
     float x, y;     // in the frame
@@ -35,7 +60,8 @@ typedef struct {
     float angle;    // degrees in [0, 360), from the x axis towards the y axis
     float response; // for slopes in whites per pixel
     int level;
-    uint16_t column, row; // in that level
+    uint16_t column, row;     // the nearest pixel of that level
+    int16_t shift_x, shift_y; // from there to the point, in SHIFTS_PER_PIXEL
 } Keypoint;
 
 // Grey in fixed point. Fifteen bits keep a deep frame's detail and suit signed vector instructions.
@@ -59,6 +85,7 @@ typedef struct {
 typedef struct {
     FeaturePyramid pyramid;
     Keypoint *points;
+    uint8_t *descriptors; // features_descriptor_size() bytes a point
     uint32_t *count;
     uint32_t capacity; // the most that `count` can be
 } Features;
@@ -69,6 +96,15 @@ bool features_check_params(const FeaturesParams *params, Error *error) MUST_CHEC
 
 FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size_t width,
                               size_t height, Error *error) MUST_CHECK;
+
+// A plan that detects nothing, and describes `points` in their order. Each has its x, y and
+// response. Where `posed` each has its size, above 0, and its angle too; otherwise it gets the
+// patch's size and each frame's angle. One outside the frame is described at the nearest place
+// within.
+FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *params, size_t width,
+                                         size_t height, const Keypoint *points, size_t count,
+                                         bool posed, Error *error) MUST_CHECK;
+
 void features_destroy(FeaturesPlan *plan);
 
 // Queues the work for a frame of the plan's size.

@@ -1,4 +1,4 @@
-// The per-pixel maths of both back ends: resampling, FAST, Harris and the angle.
+// The per-pixel maths of both back ends: resampling, the Harris response and the angle.
 #pragma once
 
 #include "kernels/features/features.h"
@@ -37,73 +37,37 @@ PORTABLE LevelSample blend_samples(int first, int second, int weight) {
     return (LevelSample)(first + (((second - first) * weight + BLEND_ONE / 2) >> BLEND_BITS));
 }
 
-// What the FAST score works on: two neighbouring samples on a GPU, one for the CPU's vectoriser.
-#if defined(__CUDACC__) || defined(CUDA_SHIM)
-#define FAST_FUNCTION static __device__ __forceinline__
-typedef unsigned FastLanes;
-FAST_FUNCTION FastLanes fast_min(FastLanes a, FastLanes b) {
-    return __vminu2(a, b);
-}
-FAST_FUNCTION FastLanes fast_max(FastLanes a, FastLanes b) {
-    return __vmaxu2(a, b);
-}
-#else
-#define FAST_FUNCTION PORTABLE
-typedef LevelSample FastLanes;
-FAST_FUNCTION FastLanes fast_min(FastLanes a, FastLanes b) {
-    return a < b ? a : b;
-}
-FAST_FUNCTION FastLanes fast_max(FastLanes a, FastLanes b) {
-    return a > b ? a : b;
-}
-#endif
-
-enum { FAST_RADIUS = 3, FAST_RING = 16 };
-
-// The ring as an initialiser, given a macro that reads the sample at (dx, dy).
-#define FAST_RING_OF(at)                                                                           \
-    {                                                                                              \
-        at(0, -3), at(1, -3), at(2, -2), at(3, -1), at(3, 0), at(3, 1), at(2, 2), at(1, 3),        \
-            at(0, 3), at(-1, 3), at(-2, 2), at(-3, 1), at(-3, 0), at(-3, -1), at(-2, -2),          \
-            at(-1, -3)                                                                             \
-    }
-
-FAST_FUNCTION FastLanes fast_extreme(bool greatest, FastLanes a, FastLanes b) {
-    return greatest ? fast_max(a, b) : fast_min(a, b);
+// The row nearest to `y`.
+PORTABLE const LevelSample *level_row(const FeatureLevel *level, int y) {
+    return level->samples + pixel_index(0, clamp_int(y, 0, level->height - 1), level->stride);
 }
 
-// The floor of the brightest arc of nine or, where `dark`, the ceiling of the darkest; `centre`
-// where no arc passes that. Arcs go in twos, which share eight samples.
-FAST_FUNCTION FastLanes fast_best_arc(const FastLanes *ring, FastLanes centre, bool dark) {
-    enum { PAIRS = FAST_RING / 2 };
-    FastLanes twos[PAIRS], fours[PAIRS], best = centre;
-    for (int i = 0; i < PAIRS; i++)
-        twos[i] = fast_extreme(dark, ring[2 * i], ring[2 * i + 1]);
-    for (int i = 0; i < PAIRS; i++)
-        fours[i] = fast_extreme(dark, twos[i], twos[(i + 1) % PAIRS]);
-    for (int i = 0; i < PAIRS; i++) {
-        const FastLanes eight = fast_extreme(dark, fours[i], fours[(i + 2) % PAIRS]);
-        const FastLanes ninth = fast_extreme(!dark, ring[(2 * i + FAST_RING - 1) % FAST_RING],
-                                             ring[(2 * i + 8) % FAST_RING]);
-        best = fast_extreme(!dark, best, fast_extreme(dark, eight, ninth));
-    }
-    return best;
+// Pixels of the frame to one of the level, as the mean of both axes.
+PORTABLE float level_scale(const FeaturePyramid *pyramid, int level) {
+    const FeatureLevel *levels = pyramid->levels;
+    return ((float)levels[0].width / (float)levels[level].width +
+            (float)levels[0].height / (float)levels[level].height) /
+           2;
 }
 
-// By how much nine neighbours on the ring are all brighter, or all darker, than the centre.
-// Neither difference is negative, so packed lanes do not borrow from each other.
-FAST_FUNCTION FastLanes fast_score(const FastLanes *ring, FastLanes centre) {
-    return fast_max((FastLanes)(fast_best_arc(ring, centre, false) - centre),
-                    (FastLanes)(centre - fast_best_arc(ring, centre, true)));
+// A position in a level, with BLEND_BITS fraction bits.
+typedef struct {
+    int x, y;
+} LevelPlace;
+
+PORTABLE LevelPlace keypoint_place(const Keypoint *point) {
+    const int per_shift = BLEND_ONE / SHIFTS_PER_PIXEL;
+    const LevelPlace place = {point->column * BLEND_ONE + point->shift_x * per_shift,
+                              point->row * BLEND_ONE + point->shift_y * per_shift};
+    return place;
 }
 
-// Whether the middle of three rows of scores is a corner.
-PORTABLE bool fast_is_peak(const LevelSample *above, const LevelSample *at,
-                           const LevelSample *below, LevelSample threshold) {
-    return (*at > threshold) & (*at > above[-1]) & (*at > above[0]) & (*at > above[1]) &
-           (*at > at[-1]) & (*at >= at[1]) & (*at >= below[-1]) & (*at >= below[0]) &
-           (*at >= below[1]);
-}
+// Whether the middle of three rows beats its eight neighbours. Of equals the first in reading order
+// wins.
+#define IS_PEAK(above, at, below)                                                                  \
+    (((at)[0] > (above)[-1]) & ((at)[0] > (above)[0]) & ((at)[0] > (above)[1]) &                   \
+     ((at)[0] > (at)[-1]) & ((at)[0] >= (at)[1]) & ((at)[0] >= (below)[-1]) &                      \
+     ((at)[0] >= (below)[0]) & ((at)[0] >= (below)[1]))
 
 // Sums of products of Sobel slopes. For the same bits everywhere, each column of the window is
 // summed downwards, and then the columns from left to right.
@@ -111,15 +75,12 @@ typedef struct {
     float xx, xy, yy;
 } SlopeSums;
 
-PORTABLE float harris_response(SlopeSums sums, int window, float k) {
+// `weight` is the sum of the window's weights along one axis.
+PORTABLE float harris_response(SlopeSums sums, int weight, float k) {
     const float sobel_gain = 8.0f * LEVEL_WHITE;
-    const float to_mean = 1 / (sobel_gain * sobel_gain * (float)(window * window));
+    const float to_mean = 1 / (sobel_gain * sobel_gain * (float)(weight * weight));
     const float xx = sums.xx * to_mean, xy = sums.xy * to_mean, yy = sums.yy * to_mean;
     return xx * yy - xy * xy - k * (xx + yy) * (xx + yy);
-}
-
-PORTABLE bool patch_holds(int dx, int dy, int radius) {
-    return dx * dx + dy * dy <= radius * (radius + 1);
 }
 
 // The direction of (x, y) in degrees, in [0, 360) and good to 1e-4. The libraries' atan2f() differ

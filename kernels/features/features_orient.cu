@@ -1,42 +1,40 @@
 // A warp to a point, and a lane to each column of its patch.
-#include "kernels/device/launch.cuh"
 #include "kernels/features/features_math.h"
 #include "kernels/features/features_stages.h"
+#include "kernels/features/point_warps.cuh"
 
 namespace {
 
-constexpr int WARPS = 4, BLOCKS_PER_MULTIPROCESSOR = 32;
-
-__device__ __forceinline__ int warp_sum(int value) {
-#if defined(CUDA_SHIM) || __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(ALL_LANES, value);
-#else
-    for (int gap = WARP_SIZE / 2; gap > 0; gap /= 2)
-        value += __shfl_xor_sync(ALL_LANES, value, gap);
-    return value;
-#endif
-}
-
-__global__ void __launch_bounds__(WARPS *WARP_SIZE)
-    orient(const __grid_constant__ Features features, int radius) {
+__global__ void __launch_bounds__(POINT_THREADS)
+    orient(const __grid_constant__ Features features, int patch, const int16_t *weights_x) {
+    const int pitch = centroid_pitch(patch);
+    const int16_t *weights_y = weights_x + patch * pitch;
+    await_earlier_kernels();
     const size_t count = *features.count;
-    for (size_t i = blockIdx.x * WARPS + threadIdx.y; i < count; i += gridDim.x * WARPS) {
+    for (size_t i = first_point(); i < count; i += point_step()) {
         Keypoint &point = features.points[i];
-        const FeatureLevel &level = features.pyramid.levels[point.level];
-        const LevelSample *centre =
-            level.samples + pixel_index(point.column, point.row, level.stride);
+        const FeatureLevel level = features.pyramid.levels[point.level];
+        const LevelPlace place = keypoint_place(&point);
+        const int left = (place.x >> BLEND_BITS) - patch / 2, across = place.x & (BLEND_ONE - 1);
+        const int top = (place.y >> BLEND_BITS) - patch / 2, down = place.y & (BLEND_ONE - 1);
         int moment_x = 0, moment_y = 0;
-        for (int dx = static_cast<int>(threadIdx.x) - radius; dx <= radius; dx += WARP_SIZE) {
-#pragma unroll 16
-            for (int dy = -radius; dy <= radius; dy++) {
-                const int sample = __ldg(&centre[dy * level.stride + dx]);
-                const int in_disc = patch_holds(dx, dy, radius) ? sample : 0;
-                moment_x += dx * in_disc;
-                moment_y += dy * in_disc;
+        for (int x = threadIdx.x; x < patch; x += WARP_SIZE) {
+            const int first = clamp_int(left + x, 0, level.width - 1);
+            const int second = clamp_int(left + x + 1, 0, level.width - 1);
+            const LevelSample *row = level_row(&level, top);
+            int upper = blend_samples(row[first], row[second], across);
+#pragma unroll 8
+            for (int y = 0; y < patch; y++) {
+                row = level_row(&level, top + y + 1);
+                const int lower = blend_samples(row[first], row[second], across);
+                const int sample = blend_samples(upper, lower, down);
+                moment_x += weights_x[y * pitch + x] * sample;
+                moment_y += weights_y[y * pitch + x] * sample;
+                upper = lower;
             }
         }
-        moment_x = warp_sum(moment_x);
-        moment_y = warp_sum(moment_y);
+        moment_x = sum_lanes(moment_x);
+        moment_y = sum_lanes(moment_y);
         if (threadIdx.x == 0)
             point.angle = direction_degrees(moment_x, moment_y);
     }
@@ -45,8 +43,6 @@ __global__ void __launch_bounds__(WARPS *WARP_SIZE)
 } // namespace
 
 void features_orient_cuda(Device *device, const FeaturesJob *job) {
-    const size_t needed = (size_t{job->features.capacity} + WARPS - 1) / WARPS;
-    const size_t enough = BLOCKS_PER_MULTIPROCESSOR * cuda_device(device)->multiprocessors;
-    launch(device, orient, {dim3(needed < enough ? needed : enough), dim3(WARP_SIZE, WARPS)},
-           job->features, job->params.patch / 2);
+    launch_early(device, orient, cover_points(device, job->features), job->features,
+                 job->params.patch, job->centroid_weights);
 }

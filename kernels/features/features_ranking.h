@@ -1,6 +1,7 @@
 // How both back ends rank corners: their keys, and each level's share of the count.
 #pragma once
 
+#include "kernels/features/features_math.h"
 #include "kernels/features/features_stages.h"
 
 #include <string.h>
@@ -33,6 +34,12 @@ PORTABLE int corner_x(CornerKey key) {
 
 PORTABLE int corner_y(CornerKey key) {
     return (uint16_t)(~key >> 16);
+}
+
+// No two corners touch, so 2x2 pixels share a place.
+PORTABLE CornerShift *corner_shift(const CornerGrid *grid, CornerKey key) {
+    return grid->shifts +
+           pixel_index(corner_x(key) / 2, corner_y(key) / 2, grid->columns * (CELL_SIDE / 2));
 }
 
 PORTABLE uint32_t min_count(uint32_t a, uint32_t b) {
@@ -76,10 +83,17 @@ PORTABLE Keypoint corner_to_keypoint(const FeaturesJob *job, int level, CornerKe
     Keypoint point;
     point.column = (uint16_t)corner_x(key);
     point.row = (uint16_t)corner_y(key);
+    point.shift_x = point.shift_y = 0;
+    if (job->grids[level].shifts) {
+        const CornerShift shift = *corner_shift(&job->grids[level], key);
+        point.shift_x = (int16_t)shift.x;
+        point.shift_y = (int16_t)shift.y;
+    }
     point.level = level;
-    point.x = ((float)point.column + 0.5f) * scale_x - 0.5f;
-    point.y = ((float)point.row + 0.5f) * scale_y - 0.5f;
-    point.size = (float)job->params.patch * (scale_x + scale_y) / 2;
+    const LevelPlace place = keypoint_place(&point);
+    point.x = ((float)place.x / BLEND_ONE + 0.5f) * scale_x - 0.5f;
+    point.y = ((float)place.y / BLEND_ONE + 0.5f) * scale_y - 0.5f;
+    point.size = (float)job->params.patch * level_scale(&job->features.pyramid, level);
     point.angle = 0;
     point.response = corner_response(key);
     return point;

@@ -1,5 +1,6 @@
-// A patch is copied into one run of samples, so that each moment is one long dot product.
-#include "kernels/features/features_math.h"
+// A patch is copied into one run of samples, so that moving it between pixels takes two long blends
+// and each moment is one long dot product.
+#include "kernels/features/blend_cpu.h"
 #include "kernels/features/features_stages.h"
 
 #include <string.h>
@@ -7,50 +8,51 @@
 enum {
     POINTS_PER_TASK = 256,
     COPY_WIDTH = LEVEL_PADDING,
-    MAX_PATCH_SAMPLES = FEATURES_MAX_PATCH * (FEATURES_MAX_PATCH + 1),
+    MAX_SAMPLES = (FEATURES_MAX_PATCH + 1) * (FEATURES_MAX_PATCH + 1),
 };
 
-typedef struct {
-    const Features *features;
-    int patch, pitch;
-    int16_t dx[MAX_PATCH_SAMPLES], dy[MAX_PATCH_SAMPLES]; // 0 outside the disc
-} OrientJob;
+// Beyond the level its edge repeats.
+static void copy_square(const FeatureLevel *level, int left, int top, int side, int pitch,
+                        LevelSample *restrict samples) {
+    const bool within = left >= 0 && left + side <= level->width;
+    for (int y = 0; y < side; y++, samples += pitch) {
+        const LevelSample *row = level_row(level, top + y);
+        if (within)
+            for (int x = 0; x < pitch; x += COPY_WIDTH)
+                memcpy(samples + x, row + left + x, COPY_WIDTH * sizeof *samples);
+        else
+            for (int x = 0; x < pitch; x++)
+                samples[x] = row[clamp_int(left + x, 0, level->width - 1)];
+    }
+}
 
-static float patch_angle(const OrientJob *job, const Keypoint *point) {
-    const FeatureLevel *level = &job->features->pyramid.levels[point->level];
-    const int left = point->column - job->patch / 2, top = point->row - job->patch / 2;
-    LevelSample samples[MAX_PATCH_SAMPLES];
-    int count = 0;
-    for (int y = 0; y < job->patch; y++)
-        for (int x = 0; x < job->pitch; x += COPY_WIDTH, count += COPY_WIDTH)
-            memcpy(samples + count, level->samples + pixel_index(left + x, top + y, level->stride),
-                   COPY_WIDTH * sizeof *samples);
+static float patch_angle(const FeaturesJob *job, const Keypoint *point) {
+    const int patch = job->params.patch, pitch = centroid_pitch(patch), count = patch * pitch;
+    const LevelPlace place = keypoint_place(point);
+    LevelSample samples[MAX_SAMPLES + 1], across[MAX_SAMPLES];
+    copy_square(&job->features.pyramid.levels[point->level], (place.x >> BLEND_BITS) - patch / 2,
+                (place.y >> BLEND_BITS) - patch / 2, patch + 1, pitch, samples);
+    samples[count + pitch] = 0;
+    blend_runs(samples, samples + 1, place.x & (BLEND_ONE - 1), count + pitch, across);
+    blend_runs(across, across + pitch, place.y & (BLEND_ONE - 1), count, samples);
+    const int16_t *weights_x = job->centroid_weights, *weights_y = weights_x + count;
     int moment_x = 0, moment_y = 0;
     for (int i = 0; i < count; i++) {
-        moment_x += job->dx[i] * samples[i];
-        moment_y += job->dy[i] * samples[i];
+        moment_x += weights_x[i] * samples[i];
+        moment_y += weights_y[i] * samples[i];
     }
     return direction_degrees(moment_x, moment_y);
 }
 
 static void orient_points(const void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
-    const OrientJob *job = context;
-    for (size_t i = begin; i < end; i++)
-        job->features->points[i].angle = patch_angle(job, &job->features->points[i]);
+    const FeaturesJob *job = context;
+    for (size_t i = begin; i < end; i++) {
+        Keypoint *point = &job->features.points[job->order[i]];
+        point->angle = patch_angle(job, point);
+    }
 }
 
 void CPU_STAGE(features_orient)(Device *device, const FeaturesJob *job) {
-    const int patch = job->params.patch, radius = patch / 2;
-    OrientJob orient = {&job->features, patch, round_up(patch, COPY_WIDTH), {0}, {0}};
-    for (int dy = -radius; dy <= radius; dy++) {
-        for (int dx = -radius; dx <= radius; dx++) {
-            if (!patch_holds(dx, dy, radius))
-                continue;
-            const size_t i = pixel_index(dx + radius, dy + radius, orient.pitch);
-            orient.dx[i] = (int16_t)dx;
-            orient.dy[i] = (int16_t)dy;
-        }
-    }
-    thread_pool_run(device->pool, *job->features.count, POINTS_PER_TASK, orient_points, &orient);
+    thread_pool_run(device->pool, *job->features.count, POINTS_PER_TASK, orient_points, job);
 }

@@ -11,26 +11,37 @@ typedef enum {
     SCENE_BLANK,
 } Scene;
 
+typedef enum { ALL_SIZES = 0, SMALL_ONLY = 1, MASKED = 2 } CaseFlags;
+
 typedef struct {
     Scene scene;
-    bool small_only;
+    int flags;
     FeaturesParams params;
 } Case;
 
+#define FAST FEATURES_FAST, false, FEATURES_NO_DESCRIPTOR
+#define HARRIS FEATURES_HARRIS, true, FEATURES_NO_DESCRIPTOR
+
 // count, radius, levels, scale, threshold, harris_k, harris_window, patch
 static const Case CASES[] = {
-    {SCENE_TEXTURE, false, {5000, 15, 8, 1.2f, 20, 0.04f, 7, 31}},
-    {SCENE_DEEP, false, {700, 3, 4, 2, 2.5f, 0.06f, 5, 15}},
-    {SCENE_LATTICE, false, {6000, 0, 1, 1.2f, 20, 0.04f, 3, 3}},
-    {SCENE_TEXTURE, true, {0, 0, 3, 1.5f, 0, 0.04f, 7, 3}},
-    {SCENE_TEXTURE, true, {1, 255, 8, 1.2f, 20, 0.25f, 7, 9}},
-    {SCENE_TEXTURE, true, {0, 33, 2, 1.2f, 5, 0.04f, 7, 9}},
-    {SCENE_TEXTURE, true, {150, 5, 32, 1.01f, 10, 0, 3, 11}},
-    {SCENE_BINARY, true, {0, 2, 2, 1.05f, 254, 0.04f, 7, 63}},
-    {SCENE_BINARY, true, {400, 0, 3, 1.3f, 100, 0.04f, 5, 7}},
-    {SCENE_LATTICE, true, {0, 0, 3, 1.01f, 20, 0.04f, 7, 5}},
-    {SCENE_LATTICE, true, {0, 4, 1, 1.2f, 20, 0.04f, 7, 5}},
-    {SCENE_BLANK, true, {100, 5, 2, 1.2f, 0, 0.04f, 7, 5}},
+    {SCENE_TEXTURE, ALL_SIZES, {5000, 15, 8, 1.2f, 20, 0.04f, 7, 31, FAST}},
+    {SCENE_DEEP, ALL_SIZES, {700, 3, 4, 2, 2.5f, 0.06f, 5, 15, FAST}},
+    {SCENE_LATTICE, ALL_SIZES, {6000, 0, 1, 1.2f, 20, 0.04f, 3, 3, FAST}},
+    {SCENE_TEXTURE, SMALL_ONLY, {0, 0, 3, 1.5f, 0, 0.04f, 7, 3, FAST}},
+    {SCENE_TEXTURE, SMALL_ONLY, {1, 255, 8, 1.2f, 20, 0.25f, 7, 9, FAST}},
+    {SCENE_TEXTURE, SMALL_ONLY | MASKED, {0, 33, 2, 1.2f, 5, 0.04f, 7, 9, FAST}},
+    {SCENE_TEXTURE, SMALL_ONLY, {150, 5, 32, 1.01f, 10, 0, 3, 11, FAST}},
+    {SCENE_BINARY, SMALL_ONLY, {0, 2, 2, 1.05f, 254, 0.04f, 7, 63, FAST}},
+    {SCENE_BINARY, SMALL_ONLY, {400, 0, 3, 1.3f, 100, 0.04f, 5, 7, FAST}},
+    {SCENE_LATTICE, SMALL_ONLY, {0, 0, 3, 1.01f, 20, 0.04f, 7, 5, FAST}},
+    {SCENE_LATTICE, SMALL_ONLY, {0, 4, 1, 1.2f, 20, 0.04f, 7, 5, FAST}},
+    {SCENE_BLANK, SMALL_ONLY, {100, 5, 2, 1.2f, 0, 0.04f, 7, 5, FAST}},
+    {SCENE_TEXTURE, ALL_SIZES, {600, 3, 2, 2, 10, 0.04f, 5, 31, HARRIS}},
+    {SCENE_DEEP, SMALL_ONLY, {0, 0, 3, 1.5f, 0, 0.06f, 7, 3, HARRIS}},
+    {SCENE_TEXTURE, SMALL_ONLY | MASKED, {60, 6, 4, 1.2f, 10, 0.04f, 5, 15, HARRIS}},
+    {SCENE_BINARY, SMALL_ONLY, {0, 0, 2, 1.05f, 150, 0.04f, 3, 63, HARRIS}},
+    {SCENE_BINARY, SMALL_ONLY, {300, 0, 1, 1.2f, 20, 0, 3, 5, HARRIS}},
+    {SCENE_BLANK, SMALL_ONLY, {100, 5, 2, 1.2f, 0, 0.04f, 5, 5, HARRIS}},
 };
 
 // Of the lattice's ring, only four samples fall on other dots, and those are of another grey.
@@ -99,9 +110,13 @@ static void test_case(Device *device, const Case *tried, int width, int height) 
     }
     const Frame host = make_scene(tried->scene, width, height);
     const Frame frame = test_upload_frame(device, &host);
-    features_detect(plan, &frame);
+    const size_t pixels = pixel_index(0, height, width);
+    uint8_t *mask = tried->flags & MASKED ? test_host_array(pixels, 1) : NULL;
+    for (size_t i = 0; mask && i < pixels; i++)
+        mask[i] = (uint8_t)random_int(0, 2);
+    features_detect_masked(plan, &frame, mask ? test_upload(device, mask, pixels, 1) : NULL);
 
-    const Features expected = reference_features(&host, &tried->params);
+    const Features expected = reference_features(&host, mask, &tried->params);
     CHECK(width < 100 || (*expected.count == 0) == (tried->scene == SCENE_BLANK),
           "the scene has %u points", *expected.count);
     compare_pyramids(device, &features_result(plan)->pyramid, &expected.pyramid);
@@ -112,7 +127,7 @@ static void test_case(Device *device, const Case *tried, int width, int height) 
 void test_size(Device *device, int width, int height) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         check_context("%dx%d, case %zu", width, height, i);
-        if (!CASES[i].small_only || width < 200)
+        if (!(CASES[i].flags & SMALL_ONLY) || width < 200)
             test_case(device, &CASES[i], width, height);
     }
 }

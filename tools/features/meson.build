@@ -1,1 +1,1 @@
-device_tools += {'cv-features': files('../cv-features.c')}
+device_tools += {'cv-features': files('../cv-features.c', 'extractor.c', 'keypoint_text.c')}

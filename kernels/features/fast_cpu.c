@@ -1,13 +1,14 @@
 // A task takes a band of one level. It scores every pixel without a branch, keeping three rows of
 // scores, and finds the Harris response of their peaks while the samples are still in the cache.
-#include "kernels/features/features_math.h"
+#include "kernels/features/fast_math.h"
 #include "kernels/features/features_ranking.h"
+#include "kernels/features/flags_cpu.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
 
-enum { BAND_CELLS = 4, BAND_ROWS = BAND_CELLS * CELL_SIDE, FLAGS_PER_WORD = 64, WINDOW_LANES = 8 };
+enum { BAND_CELLS = 4, BAND_ROWS = BAND_CELLS * CELL_SIDE, WINDOW_LANES = 8 };
 
 // One lane for each column of the Harris window.
 typedef float WindowRow __attribute__((vector_size(WINDOW_LANES * sizeof(float))));
@@ -28,18 +29,6 @@ static void flag_peaks(const LevelSample *restrict above, const LevelSample *res
     for (int x = 0; x < count; x++)
         flags[x] = fast_is_peak(above + x, scores + x, below + x, threshold);
     memset(flags + count, 0, round_up(count, FLAGS_PER_WORD) - count);
-}
-
-// A bit for each flag. The product moves the low bit of eight bytes into the top byte.
-static uint64_t pack_flags(const uint8_t *flags) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first flag is the lowest byte");
-    uint64_t bits = 0;
-    for (int i = 0; i < FLAGS_PER_WORD; i += 8) {
-        uint64_t bytes;
-        memcpy(&bytes, flags + i, sizeof bytes);
-        bits |= (bytes * 0x0102040810204080u >> 56) << i;
-    }
-    return bits;
 }
 
 static inline void load_window_row(const LevelSample *samples, WindowRow *row) {
@@ -143,7 +132,7 @@ static void scan_bands(const void *context, size_t begin, size_t end, size_t wor
     }
 }
 
-void CPU_STAGE(features_corners)(Device *device, const FeaturesJob *job) {
+void CPU_STAGE(features_fast)(Device *device, const FeaturesJob *job) {
     size_t bands = 0;
     for (int level = 0; level < job->features.pyramid.count; level++)
         bands += band_count(job, level);

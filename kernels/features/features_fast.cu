@@ -1,7 +1,7 @@
 // One launch serves all levels. A block takes a 64x32 tile, which is whole cells, through shared
 // memory: FAST scores for two pixels a thread, their peaks, and a Harris response for each peak.
 #include "kernels/device/launch.cuh"
-#include "kernels/features/features_math.h"
+#include "kernels/features/fast_math.h"
 #include "kernels/features/features_ranking.h"
 
 namespace {
@@ -172,7 +172,7 @@ __global__ void __launch_bounds__(THREADS) find_corners(const __grid_constant__ 
 
 } // namespace
 
-void features_corners_cuda(Device *device, const FeaturesJob *job) {
+void features_fast_cuda(Device *device, const FeaturesJob *job) {
     unsigned tiles = 0;
     for (int level = 0; level < job->features.pyramid.count; level++)
         tiles += tile_count(job->grids[level]);

@@ -1,0 +1,191 @@
+// One launch serves all levels. A warp walks down a strip of 7x2 cells with four columns a lane,
+// keeping the rows that it still needs in registers and taking its neighbours' by shuffles. The two
+// outer lanes at each side only supply the halo.
+#include "kernels/device/launch.cuh"
+#include "kernels/features/features_ranking.h"
+#include "kernels/features/harris_math.h"
+
+namespace {
+
+constexpr int COLUMNS = 4, CELLS_ACROSS = 7, CELLS_DOWN = 2;
+constexpr int STRIP_WIDTH = CELLS_ACROSS * CELL_SIDE, STRIP_HEIGHT = CELLS_DOWN * CELL_SIDE;
+constexpr int HALO = (WARP_SIZE * COLUMNS - STRIP_WIDTH) / 2;
+static_assert(FEATURES_MAX_WINDOW / 2 + 2 <= HALO && HALO % COLUMNS == 0);
+
+PORTABLE int strips_across(const CornerGrid &grid) {
+    return divide_up(grid.columns, CELLS_ACROSS);
+}
+
+PORTABLE int strip_count(const CornerGrid &grid) {
+    return strips_across(grid) * divide_up(grid.rows, CELLS_DOWN);
+}
+
+// Fills the REACH values at each end of a lane's row from the lanes beside it.
+template <int REACH>
+__device__ __forceinline__ void borrow_ends(float (&row)[COLUMNS + 2 * REACH]) {
+#pragma unroll
+    for (int i = 0; i < REACH; i++) {
+        row[i] = __shfl_up_sync(ALL_LANES, row[COLUMNS + i], 1);
+        row[COLUMNS + REACH + i] = __shfl_down_sync(ALL_LANES, row[REACH + i], 1);
+    }
+}
+
+// What stands in for samples outside the level reaches no corner within the border.
+__device__ __forceinline__ uint2 load_samples(const FeatureLevel &level, int x, int y) {
+    const size_t index = pixel_index(clamp_int(x, 0, level.stride - COLUMNS),
+                                     clamp_int(y, 0, level.height - 1), level.stride);
+    return *reinterpret_cast<const uint2 *>(level.samples + index);
+}
+
+// The two halves of the Sobel kernels that lie along a row. Floats hold them exactly.
+struct SobelRow {
+    float difference[COLUMNS], smoothed[COLUMNS];
+};
+
+__device__ __forceinline__ SobelRow filter_row(uint2 packed) {
+    float samples[COLUMNS + 2] = {
+        0, static_cast<float>(packed.x & 0xffff), static_cast<float>(packed.x >> 16),
+        static_cast<float>(packed.y & 0xffff), static_cast<float>(packed.y >> 16)};
+    borrow_ends<1>(samples);
+    SobelRow row;
+#pragma unroll
+    for (int i = 0; i < COLUMNS; i++) {
+        row.difference[i] = samples[i + 2] - samples[i];
+        row.smoothed[i] = mul_add(2, samples[i + 1], samples[i] + samples[i + 2]);
+    }
+    return row;
+}
+
+// Sums one product of slopes over the window.
+template <int WINDOW>
+struct WindowSums {
+    static constexpr int HALF = WINDOW / 2;
+    float begun[WINDOW - 1][COLUMNS]; // [n]: columns that have their first n + 1 rows
+
+    // Takes a row's products, and leaves the sums of the windows that end on that row.
+    __device__ __forceinline__ void push(float (&values)[COLUMNS]) {
+        float columns[COLUMNS + 2 * HALF];
+#pragma unroll
+        for (int i = 0; i < COLUMNS; i++) {
+            columns[HALF + i] = begun[WINDOW - 2][i] + values[i];
+#pragma unroll
+            for (int tap = WINDOW - 2; tap > 0; tap--)
+                begun[tap][i] = begun[tap - 1][i] + binomial_weight(WINDOW, tap) * values[i];
+            begun[0][i] = values[i];
+        }
+        borrow_ends<HALF>(columns);
+#pragma unroll
+        for (int i = 0; i < COLUMNS; i++) {
+            values[i] = columns[i];
+#pragma unroll
+            for (int tap = 1; tap < WINDOW; tap++)
+                values[i] += binomial_weight(WINDOW, tap) * columns[i + tap];
+        }
+    }
+};
+
+// With a neighbour's at each end.
+struct ResponseRow {
+    float at[COLUMNS + 2];
+};
+
+// Turns rows of samples into rows of responses, which lag WINDOW / 2 + 1 behind.
+template <int WINDOW>
+struct Responder {
+    SobelRow above, at;
+    WindowSums<WINDOW> sums_xx, sums_xy, sums_yy;
+
+    __device__ __forceinline__ ResponseRow push(uint2 samples, float k) {
+        const SobelRow below = filter_row(samples);
+        float xx[COLUMNS], xy[COLUMNS], yy[COLUMNS];
+#pragma unroll
+        for (int i = 0; i < COLUMNS; i++) {
+            const float dx =
+                mul_add(2, at.difference[i], above.difference[i] + below.difference[i]);
+            const float dy = below.smoothed[i] - above.smoothed[i];
+            xx[i] = dx * dx;
+            xy[i] = dx * dy;
+            yy[i] = dy * dy;
+        }
+        above = at;
+        at = below;
+        sums_xx.push(xx);
+        sums_xy.push(xy);
+        sums_yy.push(yy);
+        ResponseRow row;
+#pragma unroll
+        for (int i = 0; i < COLUMNS; i++)
+            row.at[i + 1] = binomial_response({xx[i], xy[i], yy[i]}, WINDOW, k);
+        borrow_ends<1>(row.at);
+        return row;
+    }
+};
+
+// `cell_count` is in shared memory.
+__device__ __forceinline__ void add_corner(const FeaturesJob &job, int level, CornerKey key,
+                                           CornerShift shift, int *cell_count) {
+    const CornerGrid &grid = job.grids[level];
+    *corner_shift(&grid, key) = shift;
+    if (corner_is_masked(&job, level, key))
+        return;
+    const size_t cell =
+        pixel_index(corner_x(key) / CELL_SIDE, corner_y(key) / CELL_SIDE, grid.columns);
+    grid.keys[cell * CELL_CAPACITY + atomicAdd(cell_count, 1)] = key;
+}
+
+template <int WINDOW>
+__global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ FeaturesJob job) {
+    constexpr int LAG = WINDOW / 2 + 2; // of a row's peaks behind the last samples that they need
+    __shared__ int cell_counts[CELLS_DOWN][CELLS_ACROSS];
+    int level_index = 0, index = blockIdx.x;
+    while (index >= strip_count(job.grids[level_index]))
+        index -= strip_count(job.grids[level_index++]);
+    const FeatureLevel level = job.features.pyramid.levels[level_index];
+    const CornerGrid &grid = job.grids[level_index];
+    const int2 origin = make_int2(index % strips_across(grid) * STRIP_WIDTH,
+                                  index / strips_across(grid) * STRIP_HEIGHT);
+    const int left = max(origin.x, job.border), top = max(origin.y, job.border);
+    const int right = min(origin.x + STRIP_WIDTH, level.width - job.border);
+    const int bottom = min(origin.y + STRIP_HEIGHT, level.height - job.border);
+    const int x = origin.x - HALO + static_cast<int>(threadIdx.x) * COLUMNS;
+    const int cell_x = threadIdx.x % CELLS_ACROSS, cell_y = threadIdx.x / CELLS_ACROSS;
+    if (cell_y < CELLS_DOWN)
+        cell_counts[cell_y][cell_x] = 0;
+    __syncwarp();
+    await_earlier_kernels();
+
+    Responder<WINDOW> responder = {};
+    ResponseRow above = {}, at = {};
+    uint2 next = load_samples(level, x, top - LAG);
+    for (int y = top - 2 * LAG; y < bottom; y++) {
+        const uint2 samples = next;
+        next = load_samples(level, x, y + LAG + 1);
+        const ResponseRow below = responder.push(samples, job.params.harris_k);
+#pragma unroll
+        for (int i = 0; i < COLUMNS; i++) {
+            const float *upper = &above.at[i + 1], *own = &at.at[i + 1], *lower = &below.at[i + 1];
+            if (y >= top && x + i >= left && x + i < right &&
+                harris_is_peak(upper, own, lower, job.least_response))
+                add_corner(job, level_index, corner_key(*own, x + i, y),
+                           harris_shift(upper, own, lower),
+                           &cell_counts[(y - origin.y) / CELL_SIDE][(x - origin.x) / CELL_SIDE]);
+        }
+        above = at;
+        at = below;
+    }
+    __syncwarp();
+    const int column = origin.x / CELL_SIDE + cell_x, row = origin.y / CELL_SIDE + cell_y;
+    if (cell_y < CELLS_DOWN && column < grid.columns && row < grid.rows)
+        grid.counts[pixel_index(column, row, grid.columns)] = cell_counts[cell_y][cell_x];
+}
+
+} // namespace
+
+void features_harris_cuda(Device *device, const FeaturesJob *job) {
+    void (*const by_window[])(FeaturesJob) = {find_peaks<3>, find_peaks<5>, find_peaks<7>};
+    unsigned strips = 0;
+    for (int level = 0; level < job->features.pyramid.count; level++)
+        strips += strip_count(job->grids[level]);
+    launch_early(device, by_window[job->params.harris_window / 2 - 1],
+                 {dim3(strips), dim3(WARP_SIZE)}, *job);
+}

@@ -1,6 +1,7 @@
 #include "common/cli/folder.h"
 
 #include "common/io/format.h"
+#include "common/io/keypoints.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -12,6 +13,11 @@
 bool folder_exists(const char *path) {
     struct stat status;
     return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_takes_file(const char *path, Content content) {
+    return content == CONTENT_KEYPOINTS ? keypoints_is_table_file(path)
+                                        : format_is_raster_file(path);
 }
 
 // Compares two runs of digits by value, however long they are, and steps past both.
@@ -39,7 +45,8 @@ static int compare_naturally(const void *first, const void *second) {
     return order != 0 ? order : strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-static bool add_entry(Folder *folder, const char *parent, const char *name, Error *error) {
+static bool add_entry(Folder *folder, const char *parent, const char *name, Content content,
+                      Error *error) {
     Buffer path = {0};
     const char *separator = parent[strlen(parent) - 1] == '/' ? "" : "/";
     if (!buffer_printf(&path, error, "%s%s%s", parent, separator, name)) {
@@ -50,14 +57,14 @@ static bool add_entry(Folder *folder, const char *parent, const char *name, Erro
     struct stat status;
     const char *text = (const char *)path.data;
     const bool special = stat(text, &status) == 0 && !S_ISREG(status.st_mode);
-    const bool wanted = !special && format_is_raster_file(text);
+    const bool wanted = !special && folder_takes_file(text, content);
     const bool kept = wanted && buffer_append(&folder->paths, &path.data, sizeof(char *), error);
     if (!kept)
         buffer_free(&path);
     return kept == wanted;
 }
 
-bool folder_list(const char *path, Folder *folder, Error *error) {
+bool folder_list(const char *path, Content content, Folder *folder, Error *error) {
     DIR *directory = opendir(path);
     if (!directory)
         return error_set(error, "%s", strerror(errno));
@@ -69,13 +76,13 @@ bool folder_list(const char *path, Folder *folder, Error *error) {
             ok = errno == 0 || error_set(error, "%s", strerror(errno));
             break;
         }
-        ok = entry->d_name[0] == '.' || add_entry(folder, path, entry->d_name, error);
+        ok = entry->d_name[0] == '.' || add_entry(folder, path, entry->d_name, content, error);
     }
     closedir(directory);
     if (!ok)
         folder_free(folder);
     else if (folder_size(folder) == 0)
-        return error_set(error, "no images in this folder");
+        return error_set(error, "no %s in this folder", folder_noun(content));
     else
         qsort(folder->paths.data, folder_size(folder), sizeof(char *), compare_naturally);
     return ok;

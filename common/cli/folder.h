@@ -1,7 +1,8 @@
-// The images of a folder.
+// The images, or the tables, of a folder.
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/io/decode.h"
 
 typedef struct {
     Buffer paths; // of char *
@@ -9,8 +10,16 @@ typedef struct {
 
 bool folder_exists(const char *path);
 
+// Whether a file found in a folder is an input.
+bool folder_takes_file(const char *path, Content content);
+
+// What messages call such files.
+static inline const char *folder_noun(Content content) {
+    return content == CONTENT_KEYPOINTS ? "tables" : "images";
+}
+
 // Lists in natural order (2.png before 10.png), without hidden files, folders and other files.
-bool folder_list(const char *path, Folder *folder, Error *error) MUST_CHECK;
+bool folder_list(const char *path, Content content, Folder *folder, Error *error) MUST_CHECK;
 void folder_free(Folder *folder);
 
 static inline size_t folder_size(const Folder *folder) {

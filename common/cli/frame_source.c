@@ -12,7 +12,7 @@ void frame_source_enter(FrameSource *source) {
     if (source->reader) {
         source->unusable = false;
     } else if (folder_exists(path)) {
-        source->unusable = !folder_list(path, &source->folder, &source->error);
+        source->unusable = !folder_list(path, source->content, &source->folder, &source->error);
     } else {
         source->reader = reader_open(path, &source->error);
         source->unusable = !source->reader;
@@ -20,6 +20,7 @@ void frame_source_enter(FrameSource *source) {
 }
 
 void frame_source_close(FrameSource *source) {
+    keypoints_close(&source->table);
     if (source->reader)
         reader_close(source->reader);
     source->reader = NULL;
@@ -27,11 +28,16 @@ void frame_source_close(FrameSource *source) {
     source->entered = false;
 }
 
+static bool stream_is_over(FrameSource *source) {
+    return source->content == CONTENT_KEYPOINTS ? keypoints_at_end(&source->table)
+                                                : reader_at_end(source->reader);
+}
+
 static bool operand_is_over(FrameSource *source) {
     if (source->unusable)
         return source->next_frame > 0;
     if (source->reader)
-        return source->next_frame > 0 && reader_at_end(source->reader);
+        return source->next_frame > 0 && stream_is_over(source);
     return source->next_frame == folder_size(&source->folder);
 }
 
@@ -43,6 +49,26 @@ static void name_frame(SourceFrame *frame, const char *path, size_t number) {
     else
         (void)snprintf(frame->name, sizeof frame->name, "%s: frame %zu", shown, number);
     frame->input.name = frame->name;
+    frame->input.path = frame->path;
+    frame->input.alone = false;
+}
+
+void source_frame_defer(SourceFrame *frame, const char *path, Content content, size_t number) {
+    name_frame(frame, path, 0);
+    frame->number = number;
+    frame->unread = true;
+    frame->failed = false;
+    frame->content = content;
+}
+
+static bool read_frame(FrameSource *source, SourceFrame *frame) {
+    if (source->content != CONTENT_KEYPOINTS)
+        return reader_next(source->reader, &frame->packet, &frame->error);
+    Keypoints *points = &frame->input.keypoints;
+    const bool read =
+        keypoints_next(&source->table, reader_source(source->reader), points, &frame->error);
+    frame->input.alone = read && points->whole_table;
+    return read;
 }
 
 // Returns whether the operand is a single image.
@@ -61,9 +87,9 @@ static bool take_frame(FrameSource *source, SourceFrame *frame) {
         frame->error = source->error;
         return !folder_exists(path);
     }
-    frame->failed = !reader_next(source->reader, &frame->packet, &frame->error);
+    frame->failed = !read_frame(source, frame);
     // Looking ahead waits for a pipe's next frame, so a lone operand is spared it.
-    return number == 0 && source->operand_count > 1 && reader_at_end(source->reader);
+    return number == 0 && source->operand_count > 1 && stream_is_over(source);
 }
 
 bool frame_source_next(FrameSource *source, SourceFrame *frame) {
@@ -90,9 +116,13 @@ void source_frame_decode(SourceFrame *frame) {
     if (frame->failed)
         return;
     Input *input = &frame->input;
-    frame->failed =
-        (frame->unread && !reader_read_single(frame->path, &frame->packet, &frame->error)) ||
-        !decode_packet(&frame->packet, content, &input->image, &frame->error);
+    if (content == CONTENT_KEYPOINTS)
+        frame->failed =
+            frame->unread && !keypoints_read_single(frame->path, &input->keypoints, &frame->error);
+    else
+        frame->failed =
+            (frame->unread && !reader_read_single(frame->path, &frame->packet, &frame->error)) ||
+            !decode_packet(&frame->packet, content, &input->image, &frame->error);
     if (frame->failed)
         error_prefix(&frame->error, frame->name);
     else if (content == CONTENT_GREY || content == CONTENT_COLOUR)
@@ -102,4 +132,5 @@ void source_frame_decode(SourceFrame *frame) {
 void source_frame_free(SourceFrame *frame) {
     buffer_free(&frame->packet.bytes);
     image_free(&frame->input.image);
+    keypoints_free(&frame->input.keypoints);
 }

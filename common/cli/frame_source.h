@@ -12,7 +12,7 @@ typedef struct {
     char path[PATH_MAX];
     char name[PATH_MAX + 32];
     size_t number; // within its sequence, from 0
-    bool unread;   // a folder's file, left for the decoding thread to read
+    bool unread;   // a file of a folder or a pair list, left for the decoding thread to read
     Packet packet;
     Content content;
     Input input;
@@ -26,6 +26,7 @@ typedef struct {
     size_t operand_count;
     Content content;
     Reader *reader;
+    KeypointReader table; // over `reader`
 
     size_t operand;
     bool entered, unusable; // of the current operand
@@ -42,6 +43,9 @@ void frame_source_enter(FrameSource *source);
 
 // Returns false when the operands are over. What cannot be read comes as a failed frame.
 bool frame_source_next(FrameSource *source, SourceFrame *frame);
+
+// Makes `frame` the only one of a file, which is not opened before source_frame_decode().
+void source_frame_defer(SourceFrame *frame, const char *path, Content content, size_t number);
 
 void frame_source_close(FrameSource *source);
 

@@ -3,21 +3,25 @@
 
 #include "common/base/buffer.h"
 #include "common/base/image.h"
+#include "common/io/keypoints.h"
 
 enum { ITEM_MAX_INPUTS = 2, ITEM_MAX_RESULTS = 2 };
 
 typedef struct {
     const char *name; // for messages: the path, and the frame's number within a stream
+    const char *path; // of its file, or "-"
     Image image;
-    float white;   // image_find_white() of a picture
-    size_t serial; // no other input of the run has it; never 0
+    Keypoints keypoints; // instead of the image, for CONTENT_KEYPOINTS
+    bool alone;          // a table that is a whole operand
+    float white;         // image_find_white() of a picture
+    size_t serial;       // no other input of the run has it; never 0
 } Input;
 
 typedef struct {
     size_t index;    // among all items of the run, from 0
     size_t position; // among the items of its sequence, from 0
     size_t input_count;
-    const Input *inputs[ITEM_MAX_INPUTS];  // of one size
+    const Input *inputs[ITEM_MAX_INPUTS];  // of one size, unless `any_sizes`
     size_t frame_numbers[ITEM_MAX_INPUTS]; // the inputs' places in their sequences, from 0
 
     // The tool's, from computing to encoding. They come with an earlier item's storage;

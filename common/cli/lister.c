@@ -43,13 +43,25 @@ static SharedFrame *take_spare_frame(Ring *ring) {
     return frame;
 }
 
-// The next frame, held for the lister and queued for decoding; NULL when there is no more to do.
-static SharedFrame *next_frame(Ring *ring, FrameSource *source) {
+// A frame to fill, held for the lister; NULL when there is no more to do.
+static SharedFrame *claim_frame(Ring *ring) {
     while (ring->pipeline.frugal && !ring->stopping && ring->committed < ring->listed)
         ring_wait(ring);
     if (ring->stopping || (ring->pipeline.first_only && ring->listed > 0))
         return NULL;
-    SharedFrame *frame = take_spare_frame(ring);
+    return take_spare_frame(ring);
+}
+
+static void queue_for_decoding(Ring *ring, SharedFrame *frame) {
+    frame->holders++;
+    *(ring->first_to_decode ? &ring->last_to_decode->next : &ring->first_to_decode) = frame;
+    ring->last_to_decode = frame;
+    pthread_cond_broadcast(&ring->changed);
+}
+
+// The source's next frame, held for the lister and queued for decoding, or NULL.
+static SharedFrame *next_frame(Ring *ring, FrameSource *source) {
+    SharedFrame *frame = claim_frame(ring);
     if (!frame)
         return NULL;
     begin_reading(ring);
@@ -59,10 +71,7 @@ static SharedFrame *next_frame(Ring *ring, FrameSource *source) {
         ring_release(ring, frame);
         return NULL;
     }
-    frame->holders++;
-    *(ring->first_to_decode ? &ring->last_to_decode->next : &ring->first_to_decode) = frame;
-    ring->last_to_decode = frame;
-    pthread_cond_broadcast(&ring->changed);
+    queue_for_decoding(ring, frame);
     return frame;
 }
 
@@ -109,7 +118,8 @@ static void list_short_sequence(Ring *ring, const SharedFrame *first, SharedFram
     const size_t count = last->source.number + 1, step = ring->pipeline.skip + 1;
     Error fault;
     if (step == 1)
-        error_format(&fault, "%s: only one frame; motion needs at least two", first->source.name);
+        error_format(&fault, "%s: only one frame; %s needs at least two", first->source.name,
+                     ring->pipeline.content == CONTENT_KEYPOINTS ? "matching" : "motion");
     else
         error_format(&fault, "%s: only %zu frame%s; a step of %zu needs at least %zu",
                      first->source.name, count, count == 1 ? "" : "s", step, step + 1);
@@ -172,14 +182,16 @@ static bool enter_matching_sources(Ring *ring) {
     FrameSource *left = &ring->sources[0], *right = &ring->sources[1];
     begin_reading(ring);
     frame_source_enter(left);
-    frame_source_enter(right);
+    // Tables are written one after the other, so the second FIFO may have no writer yet.
+    if (right->content != CONTENT_KEYPOINTS || folder_exists(right->operands[0]))
+        frame_source_enter(right);
     end_reading(ring);
     const size_t left_count = folder_size(&left->folder), right_count = folder_size(&right->folder);
     if (left_count == 0 || right_count == 0 || left_count == right_count)
         return true;
     Error error;
-    error_format(&error, "%s has %zu images but %s has %zu", left->operands[0], left_count,
-                 right->operands[0], right_count);
+    error_format(&error, "%s has %zu %s but %s has %zu", left->operands[0], left_count,
+                 folder_noun(left->content), right->operands[0], right_count);
     give_up(ring, &error);
     return false;
 }
@@ -205,6 +217,28 @@ static void list_zipped(Ring *ring) {
     }
 }
 
+// Nothing is read here, so the files of many pairs load at once and a bad one fails its pair alone.
+static void list_named_pairs(Ring *ring) {
+    const Pipeline *pipeline = &ring->pipeline;
+    bool more = true;
+    for (size_t position = 0; more && position < pipeline->operand_count / 2; position++) {
+        SharedFrame *frames[2];
+        for (size_t i = 0; i < 2; i++) {
+            frames[i] = claim_frame(ring);
+            if (!frames[i])
+                continue;
+            source_frame_defer(&frames[i]->source, pipeline->operands[2 * position + i],
+                               ring->sources[i].content, position);
+            queue_for_decoding(ring, frames[i]);
+        }
+        more = frames[0] && frames[1];
+        if (more)
+            list_item(ring, frames[0], frames[1], position, NULL);
+        ring_release(ring, frames[0]);
+        ring_release(ring, frames[1]);
+    }
+}
+
 void *lister_main(void *argument) {
     Ring *ring = argument;
     pthread_mutex_lock(&ring->lock);
@@ -214,6 +248,8 @@ void *lister_main(void *argument) {
         list_consecutive(ring);
     else if (ring->pipeline.grouping == GROUP_PAIRED)
         list_paired(ring);
+    else if (ring->pipeline.operand_count > 2)
+        list_named_pairs(ring);
     else
         list_zipped(ring);
     ring->listing_done = true;

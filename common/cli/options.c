@@ -2,7 +2,10 @@
 
 #include "common/base/host.h"
 #include "common/cli/help.h"
+#include "common/cli/input_guard.h"
+#include "common/cli/input_list.h"
 #include "common/cli/option_value.h"
+#include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "common/cli/shared_options.h"
 
@@ -183,6 +186,31 @@ static bool check_operands(const Command *command, size_t count, Error *error) {
                      command->operands, count, count == 1 ? "" : "s");
 }
 
+// Returns an exit status.
+static int take_list(const Command *command, Invocation *invocation, Error *error) {
+    static InputList list; // lasts as long as argv
+    if (invocation->operand_count > 0) {
+        error_format(error, "give either -l or operands such as %s, not both",
+                     invocation->operands[0]);
+        return EXIT_USAGE;
+    }
+    if (invocation->output && !output_is_stream(invocation->output) &&
+        paths_are_same_file(invocation->list, invocation->output)) {
+        error_format(error, "%s: this output would overwrite an input", invocation->output);
+        return EXIT_USAGE;
+    }
+    if (!input_list_read(invocation->list, &list, error))
+        return EXIT_FAILURE;
+    invocation->operands = list.paths;
+    invocation->operand_count = list.path_count;
+    invocation->listed_pairs = list.holds_pairs;
+    if (!list.holds_pairs || command->takes_pairs)
+        return EXIT_SUCCESS;
+    error_format(error, "%s: lists pairs, where %s takes one path on each line",
+                 source_name(invocation->list), command->name);
+    return EXIT_USAGE;
+}
+
 static void report_settings(const Command *command, const void *settings) {
     Error line = {"parameters:"};
     for (const Option *option = NULL; (option = command_next_option(command, option));) {
@@ -222,10 +250,14 @@ bool options_parse(const Command *command, int argc, char **argv, void *settings
     }
     ok = ok && read_arguments(&grammar, argc, argv, settings, &shared.invocation, &error) &&
          choose_format(command, &shared, &error) &&
-         check_operands(command, shared.invocation.operand_count, &error);
-    if (!ok) {
+         (shared.invocation.list ||
+          check_operands(command, shared.invocation.operand_count, &error));
+    const int outcome = !ok                      ? EXIT_USAGE
+                        : shared.invocation.list ? take_list(command, &shared.invocation, &error)
+                                                 : EXIT_SUCCESS;
+    if (outcome != EXIT_SUCCESS) {
         report_error("%s", error.text);
-        *status = EXIT_USAGE;
+        *status = outcome;
         return false;
     }
 

@@ -48,7 +48,9 @@ typedef struct {
     size_t params_size;         // bytes that a preset sets
     const Format *formats;      // what -f accepts, the default first; ends with FORMAT_UNKNOWN
     size_t least_operands, most_operands; // most 0: any number
-    bool computes;                        // takes -d, -b and --white
+    bool computes;                        // takes -d, -b and, unless it reads tables, --white
+    bool reads_tables;
+    bool takes_pairs; // -l may list pairs, which then follow each other among the operands
 } Command;
 
 // Walks the tool's tables: `option` is NULL to get the first, and NULL follows the last.
@@ -65,12 +67,14 @@ typedef struct {
     bool quiet, verbose;
     char **operands; // just "-" where there were none
     size_t operand_count;
+    const char *list; // -l, whose paths are the operands; or NULL
+    bool listed_pairs;
 } Invocation;
 
 enum { EXIT_USAGE = 2 };
 
 // Applies the preset and then the options to `settings`, which holds the tool's defaults. Returns
-// false when the tool should exit with `*status`: after the help, the version or a usage error.
+// false when the tool should exit with `*status`: after the help, the version or an error.
 bool options_parse(const Command *command, int argc, char **argv, void *settings,
                    Invocation *invocation, int *status) MUST_CHECK;
 

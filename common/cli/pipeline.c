@@ -28,8 +28,9 @@ static void decode_next(Ring *ring) {
     pthread_mutex_lock(&ring->lock);
     ring->milliseconds[STEP_DECODE] += host_time_ms() - start;
     if (!frame->source.failed) {
-        const Image *image = &frame->source.input.image;
-        ring->depth = depth_for(ring, image->width * image->height);
+        const Input *input = &frame->source.input;
+        const size_t pixels = input->image.width * input->image.height;
+        ring->depth = depth_for(ring, pixels ? pixels : input->keypoints.descriptors.size + 1);
     }
     frame->decoded = true;
     ring_release(ring, frame);
@@ -45,6 +46,9 @@ static void encode_next(Ring *ring) {
     Place *place = ring_place(ring, ring->handed_out++);
     pthread_mutex_unlock(&ring->lock);
     const double start = host_time_ms();
+    if (pipeline->finish && !place->failed &&
+        !pipeline->finish(pipeline->tool, &place->item, &place->error))
+        fail_item(place);
     for (size_t i = 0; i < pipeline->destination_count && !place->failed; i++) {
         Encoding *encoding = &place->encodings[i];
         encoding->destination = i;
@@ -88,12 +92,12 @@ static bool wait_for_decoded(Ring *ring) {
     return false;
 }
 
-static void check_inputs(Place *place) {
+static void check_inputs(Place *place, bool any_sizes) {
     const SourceFrame *first = &place->frames[0]->source;
     const SourceFrame *last = &place->frames[place->item.input_count - 1]->source;
     const Image *a = &first->input.image, *b = &last->input.image;
     place->failed |= first->failed || last->failed;
-    if (!place->failed && (a->width != b->width || a->height != b->height)) {
+    if (!place->failed && !any_sizes && (a->width != b->width || a->height != b->height)) {
         place->failed = true;
         error_format(&place->error, "%s: its size %zux%zu differs from the %zux%zu of %s",
                      last->name, b->width, b->height, a->width, a->height, first->name);
@@ -108,7 +112,7 @@ static void compute_all(Ring *ring) {
         pthread_mutex_unlock(&ring->lock);
         const double start = host_time_ms();
         place->failed |= pipeline->stateful && last_failed && place->item.position > 0;
-        check_inputs(place);
+        check_inputs(place, pipeline->any_sizes);
         if (!place->failed && !pipeline->compute(pipeline->tool, &place->item, &place->error))
             fail_item(place);
         last_failed = place->failed;

@@ -9,7 +9,8 @@ typedef enum {
     GROUP_SINGLE,      // every frame is an item
     GROUP_CONSECUTIVE, // every frame with the next of its sequence, or one `skip` further on
     GROUP_PAIRED,      // frames 0 and 1 of a sequence, then 2 and 3, and so on
-    GROUP_ZIPPED,      // frame k of the first operand with frame k of the second
+    GROUP_ZIPPED,      // frame k of the first operand with frame k of the second; more operands
+                       // than two are pairs of files, as -l lists them
 } Grouping;
 
 typedef struct {
@@ -41,8 +42,11 @@ typedef struct {
     Content content;
     Content partner_content; // of the second operand, when zipped
     bool stateful;           // items build on each other, so a failure ends its sequence
-    bool first_only;         // stop after one item
-    bool frugal;             // hold one item at a time
+    bool any_sizes;          // the two pictures of an item may differ in size
+    bool
+        gathers; // in any format, an output named by %d, %s or %f takes one item, and any other all
+    bool first_only; // stop after one item
+    bool frugal;     // hold one item at a time
     size_t threads;
     Destination destinations[PIPELINE_MAX_DESTINATIONS];
     size_t destination_count;
@@ -55,7 +59,9 @@ typedef struct {
     bool (*start)(void *tool, Error *error);
     // On the caller's thread, in item order.
     bool (*compute)(void *tool, Item *item, Error *error);
-    // On any thread, several items at once.
+    // Optional. On any thread, several items at once: host work that all destinations need.
+    bool (*finish)(const void *tool, Item *item, Error *error);
+    // Likewise, for each destination.
     bool (*encode)(const void *tool, const Item *item, Encoding *encoding, Error *error);
 } Pipeline;
 

@@ -10,6 +10,9 @@ const Option SHARED_OPTIONS[] = {
          "second input, %a axis of flow as jpg, %% a percent sign"},
     {"format", 'f', OPTION_TEXT, AT(format), .value = "FORMAT",
      .help = "output format; by default the extension of -o, else the first listed below"},
+    {"list", 'l', OPTION_TEXT, AT(invocation.list), .value = "FILE",
+     .help = "take the operands from FILE, or - for stdin: a path on each line, or for tools that "
+             "take two, a tab-separated pair"},
     {"preset", 'p', OPTION_TEXT, AT(preset), .value = "NAME",
      .help = "a named set of parameters, which other options override in any order"},
     {"device", 'd', OPTION_TEXT, AT(invocation.device), .value = "DEVICE",
@@ -32,7 +35,8 @@ const Option SHARED_OPTIONS[] = {
 bool shared_option_applies(const Option *option, const Command *command) {
     if (option->offset == AT(preset))
         return command->presets != NULL;
-    return command->computes ||
-           (option->offset != AT(invocation.device) && option->offset != AT(invocation.white) &&
-            option->offset != AT(invocation.benchmark_runs));
+    if (option->offset == AT(invocation.white))
+        return command->computes && !command->reads_tables;
+    return command->computes || (option->offset != AT(invocation.device) &&
+                                 option->offset != AT(invocation.benchmark_runs));
 }

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *current_name(const Sink *sink) {
@@ -21,7 +20,10 @@ static void blame_output(const Sink *sink, Error *error) {
 bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error *error) {
     const char *path = pipeline->destinations[destination].path, *pattern = path ? path : "-";
     const Format format = pipeline->destinations[destination].format;
-    *sink = (Sink){.pipeline = pipeline, .pattern = pattern, .axis = pipeline->axes[destination]};
+    *sink = (Sink){.pipeline = pipeline,
+                   .pattern = pattern,
+                   .axis = pipeline->axes[destination],
+                   .guard.pipeline = pipeline};
     if (!naming_inspect(pattern, &sink->kind, error))
         return false;
     if (sink->kind.by_axis && !sink->axis)
@@ -37,39 +39,31 @@ bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error 
         return error_set(error, "not writing binary %s to a terminal; use -o FILE or a pipe",
                          format_name(format));
     const bool stream = output_is_stream(pattern);
-    sink->shares_files = stream || format == FORMAT_TSV || format == FORMAT_Y4M;
+    sink->shares_files =
+        stream ||
+        (pipeline->gathers ? !sink->kind.by_stem : format == FORMAT_TSV || format == FORMAT_Y4M);
     sink->keeps_the_rest = stream || (is_text && !pipeline->stateful);
     return true;
-}
-
-static bool same_file(const char *path, const struct stat *other) {
-    struct stat status;
-    const int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
-    return !failed && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
-}
-
-static bool is_an_input(const Pipeline *pipeline, const char *path, const char *input_path) {
-    struct stat file, folder;
-    char parent[PATH_MAX];
-    naming_parent(path, parent);
-    if (output_is_stream(path) || stat(path, &file) != 0 || stat(parent, &folder) != 0)
-        return false;
-    for (size_t i = 0; i < pipeline->operand_count; i++)
-        if (same_file(pipeline->operands[i], &file) ||
-            (same_file(pipeline->operands[i], &folder) && format_is_raster_file(path)))
-            return true;
-    for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
-        if (pipeline->side_inputs[i] && same_file(pipeline->side_inputs[i], &file))
-            return true;
-    return same_file(input_path, &file);
 }
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
+// What else, beside %d, would tell the results apart.
+static const char *other_field(const Sink *sink) {
+    if (!sink->kind.by_stem)
+        return " or %s";
+    const bool listed =
+        sink->pipeline->grouping == GROUP_ZIPPED && sink->pipeline->operand_count > 2;
+    return listed && !sink->kind.by_partner ? " or %S" : "";
+}
+
 static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
-    if (is_an_input(sink->pipeline, current_name(sink), input_path)) {
+    bool is_input = false;
+    if (!input_guard_check(&sink->guard, current_name(sink), input_path, &is_input, error))
+        return SINK_BROKEN;
+    if (is_input) {
         error_format(error, "this output would overwrite an input");
         return SINK_MISUSED;
     }
@@ -77,7 +71,7 @@ static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
         return SINK_WRITTEN;
     if (tfind(current_name(sink), &sink->names_used, compare_names)) {
         error_format(error, "two results would get this name; put %%d%s in the output's name",
-                     sink->kind.by_stem ? "" : " or %s");
+                     other_field(sink));
         return SINK_MISUSED;
     }
     char *copy = memory_copy_text(current_name(sink), error);
@@ -154,5 +148,6 @@ void sink_free(Sink *sink) {
     buffer_free(&sink->name);
     buffer_free(&sink->next_name);
     buffer_free(&sink->header);
+    input_guard_free(&sink->guard);
     tdestroy(sink->names_used, free);
 }

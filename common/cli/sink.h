@@ -1,6 +1,7 @@
 // One destination: decides which file each item goes to, and when that file is whole.
 #pragma once
 
+#include "common/cli/input_guard.h"
 #include "common/cli/naming.h"
 #include "common/cli/output_file.h"
 #include "common/cli/pipeline.h"
@@ -18,6 +19,7 @@ typedef struct {
     OutputFile file;
     char first_input[PATH_MAX]; // of `file`
     Buffer header;
+    InputGuard guard;
     void *names_used; // a search tree
 } Sink;
 

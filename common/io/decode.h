@@ -10,6 +10,7 @@ typedef enum {
     CONTENT_FLOW,      // .flo, KITTI PNG or .npy
     CONTENT_DISPARITY, // PFM, KITTI PNG or .npy
     CONTENT_FIELD,     // flow or disparity, whichever the file holds: see `channels`
+    CONTENT_KEYPOINTS, // no packet or image: see keypoints.h
 } Content;
 
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;

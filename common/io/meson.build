@@ -17,8 +17,8 @@ io_dep = declare_dependency(
   link_with: static_library(
     'io',
     'calibration.c', 'decode.c', 'encode.c', 'exif.c', 'flo.c', 'format.c', 'jpeg.c', 'jpeg_cut.c',
-    'kitti.c', 'lines.c', 'npy.c', 'ply.c', 'png.c', 'pnm.c', 'points.c', 'raster.c', 'reader.c',
-    'sheet.c', 'source.c', 'table.c', 'y4m.c',
+    'keypoints.c', 'kitti.c', 'lines.c', 'npy.c', 'ply.c', 'png.c', 'pnm.c', 'points.c', 'raster.c',
+    'reader.c', 'sheet.c', 'source.c', 'table.c', 'y4m.c',
     dependencies: [base_dep, codec_deps],
   ),
 )

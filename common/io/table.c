@@ -8,8 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-// A table may have passed through R or a spreadsheet.
-static char *unwrap(char *cell) {
+char *table_unwrap_cell(char *cell) {
     cell = text_trim(cell);
     char *closing = *cell == '"' ? strchr(cell + 1, '"') : NULL;
     if (!closing || closing[1] != '\0')
@@ -23,7 +22,7 @@ static size_t split(char *line, char **cells, size_t most) {
     size_t count = 0;
     for (char *cell; (cell = strsep(&line, "\t")); count++)
         if (count < most)
-            cells[count] = unwrap(cell);
+            cells[count] = table_unwrap_cell(cell);
     return count;
 }
 
@@ -101,4 +100,39 @@ bool table_get_count(const Table *table, size_t column, size_t *count, Error *er
         return refuse_cell(table, column, "a whole number from 0 up", error);
     *count = (size_t)number;
     return true;
+}
+
+// Above 15 for what is no hex digit. It has no branch, which random digits would mispredict.
+static unsigned digit_value(char character) {
+    const unsigned digit = (uint8_t)character - (unsigned)'0';
+    const unsigned letter = ((uint8_t)character | 0x20u) - (unsigned)'a';
+    return (digit < 10) * (digit + 1) + (letter < 6) * (letter + 11) - 1;
+}
+
+bool table_get_bytes(const Table *table, size_t column, uint8_t *bytes, size_t count,
+                     Error *error) {
+    const char *digits = table->cells[column];
+    if (strlen(digits) != 2 * count)
+        return error_set(error, "line %zu: %s has %zu characters, not %zu hex digits",
+                         table->lines.number, table->names[column], strlen(digits), 2 * count);
+    unsigned seen = 0;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned high = digit_value(digits[2 * i]), low = digit_value(digits[2 * i + 1]);
+        seen |= high | low;
+        bytes[i] = (uint8_t)(high << 4 | low);
+    }
+    return seen < 16 || refuse_cell(table, column, "hex digits", error);
+}
+
+bool table_append_text(Buffer *out, const char *text, Error *error) {
+    static const char special[] = "\t\n\r\\", letters[] = "tnr\\";
+    for (bool ok = true; ok; text++) {
+        const size_t plain = strcspn(text, special);
+        ok = buffer_append(out, text, plain, error);
+        text += plain;
+        if (!*text)
+            return ok;
+        ok = ok && buffer_printf(out, error, "\\%c", letters[strchr(special, *text) - special]);
+    }
+    return false;
 }

@@ -25,3 +25,13 @@ bool table_next_row(Table *table, bool *found, Error *error) MUST_CHECK;
 
 bool table_get_number(const Table *table, size_t column, float *value, Error *error) MUST_CHECK;
 bool table_get_count(const Table *table, size_t column, size_t *count, Error *error) MUST_CHECK;
+
+// A cell of exactly `count` bytes in hex, each with its high digit first.
+bool table_get_bytes(const Table *table, size_t column, uint8_t *bytes, size_t count,
+                     Error *error) MUST_CHECK;
+
+// Cuts off the spaces and quotes that R or a spreadsheet may have put around a cell.
+char *table_unwrap_cell(char *cell);
+
+// Writes any text as one cell: a tab, LF, CR or backslash becomes \t, \n, \r or two backslashes.
+bool table_append_text(Buffer *out, const char *text, Error *error) MUST_CHECK;

@@ -1,0 +1,75 @@
+#include "common/cli/input_guard.h"
+
+#include "common/base/memory.h"
+#include "common/cli/folder.h"
+#include "common/cli/naming.h"
+#include "common/cli/output_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct FileIdentity {
+    dev_t device;
+    ino_t inode;
+} FileIdentity;
+
+static bool identify(const char *path, FileIdentity *identity) {
+    struct stat status;
+    if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+        return false;
+    *identity = (FileIdentity){status.st_dev, status.st_ino};
+    return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
+}
+
+static int compare_identities(const void *first, const void *second) {
+    const FileIdentity *a = first, *b = second;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+bool paths_are_same_file(const char *first, const char *second) {
+    FileIdentity a, b;
+    return identify(first, &a) && identify(second, &b) && compare_identities(&a, &b) == 0;
+}
+
+// A list can name as many inputs as there are outputs, so each is looked up only once.
+static bool identify_inputs(InputGuard *guard, Error *error) {
+    const Pipeline *pipeline = guard->pipeline;
+    guard->named = memory_allocate(pipeline->operand_count + PIPELINE_MAX_SIDE_INPUTS,
+                                   sizeof(FileIdentity), error);
+    if (!guard->named)
+        return false;
+    for (size_t i = 0; i < pipeline->operand_count; i++)
+        guard->count += identify(pipeline->operands[i], &guard->named[guard->count]);
+    for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
+        guard->count += identify(pipeline->side_inputs[i], &guard->named[guard->count]);
+    qsort(guard->named, guard->count, sizeof(FileIdentity), compare_identities);
+    return true;
+}
+
+static bool is_named(const InputGuard *guard, const char *path) {
+    FileIdentity identity;
+    return identify(path, &identity) &&
+           bsearch(&identity, guard->named, guard->count, sizeof identity, compare_identities);
+}
+
+bool input_guard_check(InputGuard *guard, const char *output, const char *input_path,
+                       bool *is_input, Error *error) {
+    *is_input = false;
+    if (output_is_stream(output) || access(output, F_OK) != 0)
+        return true;
+    if (!guard->named && !identify_inputs(guard, error))
+        return false;
+    char parent[PATH_MAX];
+    naming_parent(output, parent);
+    *is_input = is_named(guard, output) || paths_are_same_file(input_path, output) ||
+                (is_named(guard, parent) && folder_takes_file(output, guard->pipeline->content));
+    return true;
+}
+
+void input_guard_free(InputGuard *guard) {
+    free(guard->named);
+}

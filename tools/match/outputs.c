@@ -1,0 +1,97 @@
+#include "tools/match/outputs.h"
+
+#include "common/cli/naming.h"
+#include "common/cli/report.h"
+#include "tools/match/verify.h"
+
+#include <math.h>
+#include <string.h>
+
+#define PAIR_COLUMNS "pair\ttable_a\ttable_b"
+
+static bool append_pair(const Item *item, Buffer *out, Error *error) {
+    return buffer_printf(out, error, "%zu\t", item->index) &&
+           table_append_text(out, item->inputs[0]->path, error) &&
+           buffer_append(out, "\t", 1, error) &&
+           table_append_text(out, item->inputs[1]->path, error);
+}
+
+static bool append_match(const Item *item, size_t a, Match match, Buffer *out, Error *error) {
+    const bool is_l2 = item->inputs[0]->keypoints.descriptor_size == MATCH_128_BYTES;
+    const PointPair pair = matched_points(item, a, (size_t)match.partner);
+    return buffer_printf(out, error, "%zu\t%d\t%.3f\t%.3f\t%.3f\t%.3f\t%.*f", a, match.partner,
+                         pair.xa, pair.ya, pair.xb, pair.yb, is_l2 ? 3 : 0,
+                         is_l2 ? sqrt(match.distance) : match.distance);
+}
+
+bool outputs_encode_matches(const Item *item, bool names_pair, Encoding *encoding, Error *error) {
+    const Match *matches = (const Match *)item->records.data;
+    Buffer ending = {0};
+    bool ok = buffer_printf(&encoding->header, error, "a\tb\txa\tya\txb\tyb\tdistance%s\n",
+                            names_pair ? "\t" PAIR_COLUMNS : "") &&
+              (!names_pair ||
+               (buffer_append(&ending, "\t", 1, error) && append_pair(item, &ending, error))) &&
+              buffer_append(&ending, "\n", 1, error);
+    for (size_t a = 0; ok && a < item->inputs[0]->keypoints.count; a++)
+        ok = matches[a].partner == MATCH_NONE ||
+             (append_match(item, a, matches[a], &encoding->body, error) &&
+              buffer_append(&encoding->body, ending.data, ending.size, error));
+    buffer_free(&ending);
+    return ok;
+}
+
+bool outputs_encode_model(const Item *item, ModelKind kind, Encoding *encoding, Error *error) {
+    const Verdict verdict = verdict_of(item);
+    const Model *model = &verdict.model;
+    Buffer *out = &encoding->body;
+    bool ok = buffer_printf(&encoding->header, error,
+                            PAIR_COLUMNS "\tmodel\tstatus\tmatches\tinliers\trms\tm11\tm12\tm13\t"
+                                         "m21\tm22\tm23\tm31\tm32\tm33\n") &&
+              append_pair(item, out, error) &&
+              buffer_printf(out, error, "\t%s\t%s\t%zu\t%zu\t%.3f", MODEL_KIND_NAMES[kind],
+                            MODEL_STATUS_NAMES[model->status], verdict.match_count,
+                            model->inlier_count, model->rms_error);
+    for (size_t i = 0; ok && i < COUNT_OF(model->matrix); i++)
+        ok = buffer_printf(out, error, "\t%.10g", model->matrix[i]);
+    return ok && buffer_append(out, "\n", 1, error);
+}
+
+// COLMAP ends its import at a name that it does not know, with no more than a line in its log.
+static bool name_image(const Item *item, size_t side, const char *pattern, Buffer *name,
+                       Error *error) {
+    const Input *input = item->inputs[side];
+    if (!input->keypoints.whole_table)
+        return error_set(error, "COLMAP's names come from a table for each image; write those "
+                                "with cv-features -o FOLDER/%%f.tsv");
+    if (!naming_expand(pattern, &(NameParts){.input_path = input->path}, name, error))
+        return false;
+    const char *text = (const char *)name->data;
+    if (text[strcspn(text, " \t\n\v\f\r")] != '\0')
+        return error_set(error, "COLMAP cannot read the image name '%s', which holds white space",
+                         text);
+    if (item->index == 0 && side == 0 && !strchr(text, '.'))
+        report_warning("the image name '%s' has no extension, so COLMAP may not know it; name "
+                       "tables like a.jpg.tsv, or give --image-name %%s.jpg",
+                       text);
+    return true;
+}
+
+bool outputs_encode_colmap(const Item *item, const char *image_name, Encoding *encoding,
+                           Error *error) {
+    const Match *matches = (const Match *)item->records.data;
+    Buffer first = {0}, second = {0}, *out = &encoding->body;
+    bool ok = name_image(item, 0, image_name, &first, error) &&
+              name_image(item, 1, image_name, &second, error) &&
+              (strcmp((char *)first.data, (char *)second.data) != 0 ||
+               error_set(error,
+                         "both images of the pair would be called '%s'; --image-name "
+                         "%%p/%%s adds their folders",
+                         (char *)first.data)) &&
+              buffer_printf(out, error, "%s %s\n", (char *)first.data, (char *)second.data);
+    buffer_free(&first);
+    buffer_free(&second);
+    for (size_t a = 0; ok && a < item->inputs[0]->keypoints.count; a++)
+        ok = matches[a].partner == MATCH_NONE ||
+             buffer_printf(out, error, "%zu %d\n", a, matches[a].partner);
+    return ok && buffer_append(out, "\n", 1, error);
+}

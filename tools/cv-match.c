@@ -169,6 +169,7 @@ static bool configure(Run *run, Pipeline *pipeline, Error *error) {
         .grouping = settings->sequence ? GROUP_CONSECUTIVE : GROUP_ZIPPED,
         .content = CONTENT_KEYPOINTS,
         .partner_content = CONTENT_KEYPOINTS,
+        .any_sizes = true,
         .gathers = true,
         .threads = (size_t)invocation->threads,
         .destinations = {{invocation->output, invocation->format},

@@ -1,10 +1,11 @@
-// Draws what the other tools write: flow and disparity in colour, keypoints and tracks over frames.
+// Draws what the other tools write: flow and disparity in colour, and tables over their frames.
 #include "common/cli/folder.h"
 #include "common/cli/options.h"
 #include "common/cli/pipeline.h"
 #include "common/cli/report.h"
 #include "common/io/encode.h"
 #include "tools/viz/field.h"
+#include "tools/viz/matches.h"
 #include "tools/viz/overlay.h"
 
 #include <math.h>
@@ -52,13 +53,16 @@ static const Format FORMATS[] = {FORMAT_PNG, FORMAT_JPEG, FORMAT_PNM, FORMAT_Y4M
 static const Command COMMAND = {
     .name = "cv-viz",
     .operands = "[FIELDS... | TABLE FRAMES...]",
-    .summary = "Draws flow on the Middlebury colour wheel and disparity from dark blue (far) to\n"
-               "yellow (near); unknown is black. Given a table from cv-features or cv-lk and its\n"
-               "frames, draws the keypoints or tracks over them. With no operand it reads stdin.",
+    .summary =
+        "Draws flow on the Middlebury colour wheel and disparity from dark blue (far) to\n"
+        "yellow (near); unknown is black. Given a table from cv-features, cv-lk or cv-match and\n"
+        "its frames, draws the keypoints, tracks or matches over them. With no operand it reads\n"
+        "stdin.",
     .examples = "cv-sgm left.png right.png | cv-viz -o disparity.png\n"
                 "cv-viz --max 20 flow/ -o pictures/%s.jpg\n"
                 "cv-farneback clip.y4m | cv-viz -f y4m | ffmpeg -i - flow.mp4\n"
                 "cv-features a.png | cv-viz - a.png -o keypoints.png\n"
+                "cv-match a.tsv b.tsv | cv-viz - a.png b.png -o matches.png\n"
                 "cv-viz tracks.tsv frames/ -o tracks.y4m",
     .options = OPTIONS,
     .formats = FORMATS,
@@ -72,8 +76,10 @@ typedef struct {
 typedef struct {
     Settings settings;
     Palette palette;
-    Overlay *overlay; // NULL for fields
-    Scale given;      // NaN where it is left to the fields
+    Table table;
+    Overlay *overlay;   // NULL but for keypoints and tracks
+    MatchTable matches; // its table is NULL but for matches
+    Scale given;        // NaN where it is left to the fields
     Scale scale;
     Series series;
     bool scale_settled, warned;
@@ -138,25 +144,32 @@ static bool choose_scale(Viz *viz, Item *item, Error *error) {
 // Only decides what to draw, which depends on the items before. The drawing is spread over threads.
 static bool compute(void *context, Item *item, Error *error) {
     Viz *viz = context;
-    const Image *image = &item->inputs[0]->image;
-    if (!image_reshape(&item->results[0], image->width, image->height, 3, SAMPLE_U8, error))
+    size_t width = 0, height = 0;
+    for (size_t i = 0; i < item->input_count; i++) {
+        const Image *image = &item->inputs[i]->image;
+        width += image->width;
+        height = image->height > height ? image->height : height;
+    }
+    if (!image_reshape(&item->results[0], width, height, 3, SAMPLE_U8, error))
         return false;
-    if (!viz->overlay)
+    if (!viz->overlay && !viz->matches.table)
         return choose_scale(viz, item, error);
-    item->ends_run = !overlay_mark(viz->overlay, item, error);
+    item->ends_run = viz->matches.table ? !matches_mark(&viz->matches, item, error)
+                                        : !overlay_mark(viz->overlay, item, error);
     return !item->ends_run;
 }
 
 static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
     const Viz *viz = context;
-    const Input *input = item->inputs[0];
     const Image *picture = &item->results[0];
-    if (viz->overlay) {
-        canvas_copy_frame(picture, &input->image, input->white);
+    if (viz->overlay || viz->matches.table) {
+        for (size_t i = 0, left = 0; i < item->input_count; left += item->inputs[i++]->image.width)
+            canvas_copy_frame(picture, left, &item->inputs[i]->image, item->inputs[i]->white);
         canvas_draw_marks(picture, (const Mark *)item->records.data,
                           item->records.size / sizeof(Mark));
     } else {
-        field_draw(&input->image, *(const Scale *)item->records.data, &viz->palette, picture);
+        field_draw(&item->inputs[0]->image, *(const Scale *)item->records.data, &viz->palette,
+                   picture);
     }
     return (encoding->format != FORMAT_Y4M ||
             encode_y4m_header(picture, viz->settings.fps, &encoding->header, error)) &&
@@ -168,26 +181,48 @@ static int fail(int status, const Error *error) {
     return status;
 }
 
-static int draw_table(Viz *viz, Reader *table, Pipeline *pipeline) {
+static int draw_frames(const Viz *viz, const Pipeline *pipeline) {
     Error error;
-    const char *name = source_name(pipeline->operands[0]);
-    viz->overlay = overlay_create(reader_source(table), name, (size_t)viz->settings.tail,
-                                  &viz->palette, &error);
-    if (!viz->overlay)
-        return fail(EXIT_FAILURE, &error);
-    pipeline->side_input = *pipeline->operands++;
-    pipeline->operand_count--;
-    pipeline->content = CONTENT_COLOUR;
+    const char *path = pipeline->side_input;
     if (pipeline->operand_count == 0) {
-        report_error(
-            "%s: a table is drawn over its frames; name them after it: cv-viz %s FRAMES...", name,
-            pipeline->operands[-1]);
+        report_error("%s: a table is drawn over its frames; name them after it: cv-viz %s %s",
+                     source_name(path), path, viz->matches.table ? "A B" : "FRAMES...");
         return EXIT_USAGE;
     }
     const int status = pipeline_run(pipeline);
-    return status != EXIT_SUCCESS || overlay_check_end(viz->overlay, &error)
-               ? status
-               : fail(EXIT_FAILURE, &error);
+    if (status != EXIT_SUCCESS)
+        return status;
+    const bool whole = viz->matches.table ? matches_check_end(&viz->matches, &error)
+                                          : overlay_check_end(viz->overlay, &error);
+    return whole ? status : fail(EXIT_FAILURE, &error);
+}
+
+static bool start_table(Viz *viz, Source *source, Pipeline *pipeline, Error *error) {
+    const char *name = source_name(pipeline->side_input);
+    if (!table_start(&viz->table, source, error)) {
+        error_prefix(error, name);
+        return false;
+    }
+    if (!table_holds_matches(&viz->table)) {
+        viz->overlay =
+            overlay_create(&viz->table, name, (size_t)viz->settings.tail, &viz->palette, error);
+        return viz->overlay != NULL;
+    }
+    pipeline->grouping = pipeline->operand_count == 2 ? GROUP_ZIPPED : GROUP_CONSECUTIVE;
+    pipeline->any_sizes = true;
+    return matches_start(&viz->matches, &viz->table, name, &viz->palette, error);
+}
+
+static int draw_table(Viz *viz, Source *source, Pipeline *pipeline) {
+    Error error;
+    pipeline->side_input = *pipeline->operands++;
+    pipeline->operand_count--;
+    pipeline->content = pipeline->partner_content = CONTENT_COLOUR;
+    const int status = start_table(viz, source, pipeline, &error) ? draw_frames(viz, pipeline)
+                                                                  : fail(EXIT_FAILURE, &error);
+    overlay_destroy(viz->overlay);
+    table_free(&viz->table);
+    return status;
 }
 
 static bool is_named_table(const char *path) {
@@ -223,8 +258,7 @@ static int draw(Viz *viz, Pipeline *pipeline) {
         is_named_table(path) || (strcmp(path, "-") == 0 && pipeline->operand_count > 1);
     if (reader && (reader_holds_text(reader) ||
                    (may_be_table && source_peek(reader_source(reader)) == SOURCE_END))) {
-        const int status = draw_table(viz, reader, pipeline);
-        overlay_destroy(viz->overlay);
+        const int status = draw_table(viz, reader_source(reader), pipeline);
         reader_close(reader);
         return status;
     }

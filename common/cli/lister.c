@@ -119,7 +119,7 @@ static void list_short_sequence(Ring *ring, const SharedFrame *first, SharedFram
     Error fault;
     if (step == 1)
         error_format(&fault, "%s: only one frame; %s needs at least two", first->source.name,
-                     ring->pipeline.content == CONTENT_KEYPOINTS ? "matching" : "motion");
+                     ring->pipeline.any_sizes ? "a pair" : "motion");
     else
         error_format(&fault, "%s: only %zu frame%s; a step of %zu needs at least %zu",
                      first->source.name, count, count == 1 ? "" : "s", step, step + 1);

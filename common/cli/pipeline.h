@@ -42,7 +42,7 @@ typedef struct {
     Content content;
     Content partner_content; // of the second operand, when zipped
     bool stateful;           // items build on each other, so a failure ends its sequence
-    bool any_sizes;          // the two pictures of an item may differ in size
+    bool any_sizes;          // the two inputs of an item may differ in size
     bool
         gathers; // in any format, an output named by %d, %s or %f takes one item, and any other all
     bool first_only; // stop after one item

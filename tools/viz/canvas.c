@@ -22,21 +22,36 @@ static inline double clamp(double value, double least, double most) {
     return value > least ? (value < most ? value : most) : least;
 }
 
-void canvas_copy_frame(const Image *canvas, const Image *frame, float white) {
-    const size_t count = frame->width * frame->height;
+float canvas_stroke(const Image *frame) {
+    const float plain_side = 720;
+    return fmaxf(1,
+                 (float)(frame->width < frame->height ? frame->width : frame->height) / plain_side);
+}
+
+static void copy_row(const Image *frame, size_t y, float white, uint8_t *rgb) {
+    const size_t count = frame->width, first = y * count * frame->channels;
     const bool plain = frame->type == SAMPLE_U8 && white == 255;
-    uint8_t *rgb = canvas->data;
     if (plain && frame->channels == 3) {
-        memcpy(rgb, frame->data, 3 * count);
+        memcpy(rgb, image_row(frame, y), 3 * count);
     } else if (plain) {
-        const uint8_t *greys = frame->data;
+        const uint8_t *greys = image_row(frame, y);
         for (size_t i = 0; i < count; i++)
             memset(rgb + 3 * i, greys[i], 3);
     } else {
         for (size_t i = 0; i < 3 * count; i++) {
-            const double sample = image_sample(frame, frame->channels == 3 ? i : i / 3);
+            const double sample = image_sample(frame, first + (frame->channels == 3 ? i : i / 3));
             rgb[i] = (uint8_t)clamp(sample * (255.0 / white) + 0.5, 0, 255);
         }
+    }
+}
+
+void canvas_copy_frame(const Image *canvas, size_t left, const Image *frame, float white) {
+    for (size_t y = 0; y < canvas->height; y++) {
+        uint8_t *rgb = (uint8_t *)image_row(canvas, y) + 3 * left;
+        if (y < frame->height)
+            copy_row(frame, y, white, rgb);
+        else
+            memset(rgb, 0, 3 * frame->width);
     }
 }
 

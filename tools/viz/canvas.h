@@ -15,8 +15,12 @@ typedef struct {
     Colour colour;
 } Mark;
 
-// Fills `canvas`, which is 8-bit RGB of the frame's size, with a frame of any depth.
-void canvas_copy_frame(const Image *canvas, const Image *frame, float white);
+// The unit of a mark's sizes: one pixel, and more on large frames.
+float canvas_stroke(const Image *frame);
+
+// Copies a frame of any depth to the columns from `left` on, with black below it. `canvas` is 8-bit
+// RGB, and has room for it.
+void canvas_copy_frame(const Image *canvas, size_t left, const Image *frame, float white);
 
 // Marks may lie partly or wholly outside. A dark edge sets them off from any background.
 void canvas_draw_marks(const Image *canvas, const Mark *marks, size_t count);

@@ -7,8 +7,7 @@
 
 #define NO_ROW SIZE_MAX
 
-// Sizes in strokes. A stroke is one pixel, and grows with frames whose shorter side is over this.
-enum { PLAIN_SIDE = 720 };
+// Sizes in strokes.
 static const float DOT_WIDTH = 4.5F, KEYPOINT_WIDTH = 1.2F, CROSS_ARM = 3;
 static const float TAIL_ROOT_WIDTH = 2, TAIL_TIP_WIDTH = 0.6F, SHORTEST_PIECE = 1.5F;
 
@@ -33,14 +32,14 @@ typedef struct {
     Colour colour;
 } Brush;
 
-Overlay *overlay_create(Source *source, const char *name, size_t tail, const Palette *palette,
+Overlay *overlay_create(Table *table, const char *name, size_t tail, const Palette *palette,
                         Error *error) {
     Overlay *overlay = memory_allocate(1, sizeof(Overlay) + (tail + 1) * sizeof(FrameRows), error);
     if (!overlay)
         return NULL;
     overlay->name = name;
     overlay->palette = palette;
-    if (!rows_start(&overlay->rows, source, error)) {
+    if (!rows_start(&overlay->rows, table, error)) {
         error_prefix(error, name);
         overlay_destroy(overlay);
         return NULL;
@@ -56,7 +55,6 @@ void overlay_destroy(Overlay *overlay) {
         buffer_free(&overlay->recent[i].rows);
         buffer_free(&overlay->recent[i].earlier);
     }
-    rows_free(&overlay->rows);
     free(overlay);
 }
 
@@ -166,9 +164,7 @@ bool overlay_mark(Overlay *overlay, Item *item, Error *error) {
         error_prefix(error, overlay->name);
         return false;
     }
-    const Image *image = &item->inputs[0]->image;
-    const size_t side = image->width < image->height ? image->width : image->height;
-    Brush brush = {.marks = &item->records, .stroke = fmaxf(1, (float)side / PLAIN_SIDE)};
+    Brush brush = {.marks = &item->records, .stroke = canvas_stroke(&item->inputs[0]->image)};
     const FrameRows *frame = frame_of_age(overlay, 0);
     // Backwards, so that the strongest keypoints lie on top.
     for (size_t i = row_count(frame); i-- > 0;) {

@@ -7,8 +7,9 @@
 
 typedef struct Overlay Overlay;
 
-// Reads the table's header. `tail` is the number of earlier frames that a track shows.
-Overlay *overlay_create(Source *source, const char *name, size_t tail, const Palette *palette,
+// `table` has read its header, and must outlast the overlay. `tail` is the number of earlier frames
+// that a track shows.
+Overlay *overlay_create(Table *table, const char *name, size_t tail, const Palette *palette,
                         Error *error) MUST_CHECK;
 void overlay_destroy(Overlay *overlay);
 

@@ -12,8 +12,8 @@ static bool get_optional_number(const Table *table, size_t column, float *value,
 }
 
 static bool read_next(Rows *rows, Error *error) {
-    const Table *table = &rows->table;
-    if (!table_next_row(&rows->table, &rows->has_next, error))
+    const Table *table = rows->table;
+    if (!table_next_row(rows->table, &rows->has_next, error))
         return false;
     if (!rows->has_next)
         return true;
@@ -36,11 +36,8 @@ static bool read_next(Rows *rows, Error *error) {
     return true;
 }
 
-bool rows_start(Rows *rows, Source *source, Error *error) {
-    *rows = (Rows){0};
-    const Table *table = &rows->table;
-    if (!table_start(&rows->table, source, error))
-        return false;
+bool rows_start(Rows *rows, Table *table, Error *error) {
+    *rows = (Rows){.table = table};
     rows->holds_tracks = table_find_column(table, "id") != TABLE_NO_COLUMN;
     rows->columns.frame = table_find_column(table, "frame");
     rows->columns.x = table_find_column(table, "x");
@@ -50,13 +47,9 @@ bool rows_start(Rows *rows, Source *source, Error *error) {
     rows->columns.angle = table_find_column(table, "angle");
     rows->columns.status = table_find_column(table, "status");
     if (rows->columns.x == TABLE_NO_COLUMN || rows->columns.y == TABLE_NO_COLUMN)
-        return error_set(error, "text, but not a table of keypoints or tracks, whose "
-                                "tab-separated header names x and y");
+        return error_set(error, "text, but not a table of keypoints, tracks or matches, whose "
+                                "tab-separated header names x and y, or xa, ya, xb and yb");
     return read_next(rows, error);
-}
-
-void rows_free(Rows *rows) {
-    table_free(&rows->table);
 }
 
 bool rows_take_frame(Rows *rows, size_t frame, Buffer *taken, Error *error) {
@@ -73,7 +66,7 @@ bool rows_restart(Rows *rows) {
 }
 
 bool rows_check_end(const Rows *rows, size_t frames_given, Error *error) {
-    const size_t line = rows->table.lines.number;
+    const size_t line = rows->table->lines.number;
     if (!rows->has_next)
         return true;
     if (rows->goes_back)

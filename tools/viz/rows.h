@@ -16,7 +16,7 @@ typedef struct {
 } Row;
 
 typedef struct {
-    Table table;
+    Table *table;
     struct {
         size_t frame, x, y, label, size, angle, status;
     } columns;
@@ -26,9 +26,8 @@ typedef struct {
     Row next;
 } Rows;
 
-// Reads the header. Call rows_free() whatever the result.
-bool rows_start(Rows *rows, Source *source, Error *error) MUST_CHECK;
-void rows_free(Rows *rows);
+// `table` has read its header.
+bool rows_start(Rows *rows, Table *table, Error *error) MUST_CHECK;
 
 // Appends the Rows of `frame`, which is above that of the last call unless the count has restarted.
 bool rows_take_frame(Rows *rows, size_t frame, Buffer *taken, Error *error) MUST_CHECK;

@@ -80,7 +80,7 @@ static void count_planes(const Band *band, const int16_t *nibbles, const uint8_t
     // The row's nibble picks a table, in which one shuffle looks up 32 columns.
     enum { VECTORS = MATCH_TILE / sizeof(__m256i) };
     __m256i sums[VECTORS] = {0};
-#pragma GCC unroll 1
+#pragma GCC unroll 4
     for (int plane = 0; plane < BYTE_PLANES; plane++) {
         const __m256i table = _mm256_broadcastsi128_si256(
             _mm_loadu_si128((const __m128i *)band->nibble_distances[nibbles[plane]]));

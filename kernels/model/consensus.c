@@ -83,10 +83,11 @@ static int solve_random_sample(const Search *search, Matrix models[MAX_SOLUTIONS
     return 1;
 }
 
-static double samples_needed(const Search *search, size_t inlier_count) {
+static double samples_needed(const Search *search, size_t found) {
+    const size_t sought = found > search->least_inliers ? found : search->least_inliers;
     double all_inliers = 1;
     for (size_t i = 0; i < search_sample_size(search); i++)
-        all_inliers *= (double)inlier_count / (double)search->count;
+        all_inliers *= fmin(fmax((double)sought - (double)i, 1) / (double)(search->count - i), 1);
     return LEAST_SAMPLES + log1p(-search->confidence) / log1p(-all_inliers);
 }
 
@@ -95,7 +96,7 @@ Consensus consensus_find(const Search *search) {
     Consensus best = {0}, best_sample = {0};
     if (search->count < search_sample_size(search))
         return best;
-    double needed = search->max_samples;
+    double needed = samples_needed(search, 0);
     for (int drawn = 0; drawn < search->max_samples && drawn < needed; drawn++) {
         Matrix models[MAX_SOLUTIONS];
         const int count = solve_random_sample(search, models);

@@ -10,8 +10,9 @@ typedef struct {
     double threshold;
     int max_samples;
     double confidence;
-    uint64_t *random;    // the generator's state
-    const Matrix *plane; // optional: a homography that the fundamental matrix must agree with
+    size_t least_inliers; // a model with fewer is not worth sampling for
+    uint64_t *random;     // the generator's state
+    const Matrix *plane;  // optional: a homography that the fundamental matrix must agree with
 } Search;
 
 typedef struct {

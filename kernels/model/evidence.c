@@ -31,17 +31,8 @@ static size_t inliers_needed(size_t count, size_t free, double chance) {
     return count + 1;
 }
 
-// How often a pair fits once its second point is swapped for another's. That knows of clustered
-// points, but not of rare events, so points spread evenly over their bounds give a floor.
-static double chance_of_fitting(const Search *search, const Matrix *model) {
-    size_t hits = 0;
-    for (int trial = 0; trial < MISMATCH_TRIALS; trial++) {
-        const size_t i = random_below(search->random, search->count);
-        const size_t j = (i + 1 + random_below(search->random, search->count - 1)) % search->count;
-        const Pair *first = &search->pairs[i], *second = &search->pairs[j];
-        hits +=
-            search_accepts(search, model, &(Pair){first->xa, first->ya, second->xb, second->yb});
-    }
+// How often a pair would fit if the second points were spread evenly over their bounds.
+static double even_chance(const Search *search) {
     double left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
     for (const Pair *pair = search->pairs; pair < search->pairs + search->count; pair++) {
         left = pair->xb < left ? pair->xb : left;
@@ -53,7 +44,25 @@ static double chance_of_fitting(const Search *search, const Matrix *model) {
     const double width = right - left + band, height = bottom - top + band;
     const double target =
         search->kind == MODEL_FUNDAMENTAL ? band * fmax(width, height) : M_PI / 4 * band * band;
-    return fmax((double)hits / MISMATCH_TRIALS, target / (width * height));
+    return target / (width * height);
+}
+
+// How often a pair fits once its second point is swapped for another's. That knows of clustered
+// points, but not of rare events, so the even chance is a floor.
+static double chance_of_fitting(const Search *search, const Matrix *model) {
+    size_t hits = 0;
+    for (int trial = 0; trial < MISMATCH_TRIALS; trial++) {
+        const size_t i = random_below(search->random, search->count);
+        const size_t j = (i + 1 + random_below(search->random, search->count - 1)) % search->count;
+        const Pair *first = &search->pairs[i], *second = &search->pairs[j];
+        hits +=
+            search_accepts(search, model, &(Pair){first->xa, first->ya, second->xb, second->yb});
+    }
+    return fmax((double)hits / MISMATCH_TRIALS, even_chance(search));
+}
+
+size_t evidence_least_inliers(const Search *search) {
+    return inliers_needed(search->count, search_sample_size(search), even_chance(search));
 }
 
 static bool are_near(const Pair *p, const Pair *q, double distance) {

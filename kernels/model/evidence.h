@@ -4,6 +4,9 @@
 
 #include "kernels/model/consensus.h"
 
+// With fewer, no model beats chance.
+size_t evidence_least_inliers(const Search *search);
+
 // Whether unrelated points would seldom give any model so many inliers.
 bool evidence_beats_chance(const Search *search, const Matrix *model, Pair *scratch);
 

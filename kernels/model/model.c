@@ -86,6 +86,7 @@ static bool is_planar(Fit *fit) {
     Search flat = *search;
     flat.kind = MODEL_HOMOGRAPHY;
     flat.max_samples = PLANE_SAMPLES;
+    flat.least_inliers = 0;
     flat.pairs = fit->scratch;
     flat.count = 0;
     // Exact pairs of one plane give no fundamental matrix at all.
@@ -99,6 +100,7 @@ static bool is_planar(Fit *fit) {
 
     Search parallax = *search;
     parallax.plane = &fit->plane;
+    parallax.least_inliers = 0;
     parallax.pairs = fit->off_plane;
     parallax.count = 0;
     for (size_t i = 0; i < search->count; i++)
@@ -119,6 +121,7 @@ static bool is_planar(Fit *fit) {
 
 static ModelStatus find_model(Fit *fit) {
     Search *search = &fit->search;
+    search->least_inliers = evidence_least_inliers(search);
     fit->best = consensus_find(search);
     const bool planar = search->kind == MODEL_FUNDAMENTAL && is_planar(fit);
     if (planar) {
@@ -174,8 +177,13 @@ bool model_fit(const ModelParams *params, const PointPair *pairs, size_t count, 
         shuffled[place] = frame_pair(&framing, &pairs[i]);
     }
     Fit fit = {
-        .search = {params->kind, shuffled, count, params->threshold * framing.scale,
-                   params->max_samples, params->confidence, &random, NULL},
+        .search = {.kind = params->kind,
+                   .pairs = shuffled,
+                   .count = count,
+                   .threshold = params->threshold * framing.scale,
+                   .max_samples = params->max_samples,
+                   .confidence = params->confidence,
+                   .random = &random},
         .scratch = shuffled + count,
         .off_plane = shuffled + 2 * count,
     };

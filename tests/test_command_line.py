@@ -11,7 +11,7 @@ from support.files import read_table, save
 from support.scenes import texture
 
 DEVICE_TOOLS = ["cv-farneback", "cv-features", "cv-hsflow", "cv-lk", "cv-sgm"]
-TOOLS = [*DEVICE_TOOLS, "cv-depth", "cv-viz"]
+TOOLS = [*DEVICE_TOOLS, "cv-depth", "cv-match", "cv-viz"]
 
 
 @pytest.fixture
@@ -89,6 +89,39 @@ def test_a_bad_image_gives_one_line_and_no_file(checked, command, pair, tmp_path
     assert "1.pgm: " in line
     assert cause in line
     assert not list(tmp_path.glob("out/*")) + list(tmp_path.glob("out/.*"))
+
+
+def test_a_template_knows_both_inputs_of_a_pair(checked, pair, tmp_path):
+    right = pair[1].rename(tmp_path / "in" / "%s.b.pgm")
+    checked.run("cv-sgm", "-D", 8, pair[0], right, "-o", tmp_path / "out" / "%p %s %f %P %S %F.pfm")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["in 0 0.pgm in %s.b %s.b.pgm.pfm"]
+    assert "second input of a pair" in checked.refuse(2, "cv-features", pair[0], "-o", tmp_path / "%S.tsv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_list_stands_for_the_operands(checked, pair, tmp_path, encoding):
+    spaced = pair[1].rename(tmp_path / "in" / "caf\u00e9 #1.pgm")
+    text = f'# frames\r\n\r\n in/0.pgm \r\n\t\r\n"in/{spaced.name}"\t'
+    (tmp_path / "list").write_bytes(text.encode(encoding))
+    assert checked.run("cv-farneback", "-l", "list", cwd=tmp_path) == checked.run("cv-farneback", pair[0], spaced)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "status", "words"),
+    [
+        ("# nothing\n", [], 1, "list: the list names no inputs"),
+        ("a\tb\tc\n", [], 1, "list: line 1: 3 paths"),
+        ("a\tb\n\nc d\n", [], 1, "list: line 3: one path, where earlier lines have two with a tab between"),
+        ("a\tb\n", [], 2, "list: lists pairs, where cv-features takes one path"),
+        ("a\n", ["b"], 2, "either -l or operands"),
+        ("a\n", ["-o", "./list"], 2, "overwrite an input"),
+        ("a\n", ["-l", "missing"], 1, "missing: No such file"),
+        ("-\n", ["-l", "-"], 1, "stdin: line 1: stdin (-) is taken"),
+    ],
+)
+def test_faulty_lists(checked, tmp_path, text, options, status, words):
+    (tmp_path / "list").write_text(text)
+    assert words in checked.refuse(status, "cv-features", "-l", "list", *options, cwd=tmp_path, stdin=text.encode())
 
 
 def test_cuda_never_falls_back_and_auto_does(cpu, command, pair, tmp_path):

@@ -11,6 +11,7 @@ from support import files
 
 KEYPOINTS = "frame\tx\ty\tsize\tangle\tresponse\tlevel\n"
 TRACKS = "frame\tid\tx\ty\tstatus\tresidual\n"
+MATCHES = "a\tb\txa\tya\txb\tyb\tdistance\n"
 BLACK = np.zeros((48, 64), "u1")
 
 
@@ -158,6 +159,37 @@ def test_tracks_have_tails_and_keep_their_colours(draw, clip):
     assert np.abs(frames[0][10, 10] - frames[0][30, 10]).max() > 60
     assert frames[2][33, 33].any()  # the tip of the cross
     assert not frames[3][20:].any()
+
+
+def test_descriptors_and_any_word_for_an_end_change_nothing(draw, clip):
+    row = (0, 30, 24, 20, 45, 1, 0)
+    described = table(KEYPOINTS.replace("\n", "\tsift\n"), (*row, "a7" * 128))
+    assert np.array_equal(draw(described, "-", clip(1)), draw(table(KEYPOINTS, row), "-", clip(1)))
+    for status in ("outside", "masked", "residual", "backward"):
+        assert draw(table(TRACKS, (0, 0, 30, 30, status, "nan")), "-", clip(1))[0][33, 33].any()
+
+
+def test_a_match_joins_two_pictures_of_any_sizes(draw, tmp_path):
+    sides = files.save(tmp_path / "a.pgm", BLACK), files.save(tmp_path / "b.pgm", np.full((30, 40), 9, "u1"))
+    (plain,) = draw(table(MATCHES), "-", *sides)
+    assert np.array_equal(plain[..., 0], np.block([[BLACK[:30], np.full((30, 40), 9)], [np.zeros((18, 104))]]))
+    ink = draw(table(MATCHES, (0, 0, 10, 40, 26, 8, 3)), "-", *sides)[0].max(axis=2)
+    rows, columns = np.indices(ink.shape)
+    offset, span = columns - 10 + 1j * (rows - 40), 64 + 26 - 10 + 1j * (8 - 40)
+    distance = np.abs(offset - span * np.clip((offset / span).real, 0, 1))
+    assert ink[distance < 0.4].min() > 100
+    assert ink[distance > 3].max() == 9
+
+
+def test_matches_go_to_their_own_pairs(checked, draw, clip):
+    data = table("xa\tya\txb\tyb\tpair\n", (5, 10, 5, 10, 0), (5, 20, 5, 20, 2), (5, 30, 5, 30, 2))
+    for frames in ([clip(4)], [clip(3), clip(3)]):
+        lines = [np.flatnonzero(picture[::10, 30].any(axis=1)).tolist() for picture in draw(data, "-", *frames)]
+        assert lines == [[1], [], [2, 3]]
+    assert "line 3: a row for pair 2" in checked.refuse(1, "cv-viz", "-", clip(2), stdin=data)
+    assert "goes back to pair 1" in checked.refuse(1, "cv-viz", "-", clip(4), stdin=data + b"1\t1\t1\t1\t1\n")
+    assert "a pair needs at least two" in checked.refuse(1, "cv-viz", "-", clip(1), stdin=data)
+    assert "cv-viz - A B" in checked.refuse(2, "cv-viz", stdin=data)
 
 
 def test_frames_count_through_sequences_or_anew_in_each(draw, clip):

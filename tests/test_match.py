@@ -115,6 +115,12 @@ def test_the_ratio_is_strict_and_a_lone_point_passes_it(checked, tmp_path):
         assert len(numbers(checked.run("cv-match", a, "-", stdin=table(with_bits(*bits))))) == rows
 
 
+def test_places_are_written_as_they_were_read(checked, tmp_path):
+    places = np.array([(0, -0.0), (-0.004, 0.062), (9.999, 10), (8191.999, -1234.5), (65535.5, 2.0**70)])
+    rows = read_table(checked.run("cv-match", *placed_pair(tmp_path, places, places)))
+    assert [row[name] for row in rows for name in ("xa", "yb")] == [f"{value:.3f}" for value in places.flat]
+
+
 def test_the_bytes_depend_on_neither_threads_nor_instruction_set(cpu, tmp_path):
     command = ["cv-match", "--ratio", 1, *(write(tmp_path / f"{i}.tsv", view(i, 1500)) for i in range(2))]
     assert cpu.run(*command, "-j", 5) == cpu.run(*command, "-j", 1, env={"CV_CPU": "baseline"})
@@ -235,7 +241,8 @@ def test_a_table_saved_again_elsewhere(checked, tables):
 
 
 def test_fifos_that_are_written_one_after_the_other(checked, tmp_path):
-    data = table(view(0, 5000, "sift"), kind="sift"), table(view(1, 3, "sift"), kind="sift")
+    data = table(view(0)).replace(b"\n", b" " * 30000 + b"\n"), table(view(1, 3))
+    assert len(data[0]) > 1 << 20  # more than a pipe holds
     fifos = [tmp_path / name for name in "ab"]
     for fifo in fifos:
         os.mkfifo(fifo)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { LONGEST_LINE = 16 * MEBIBYTE, COUNT_DIGITS = 18, EXACT_DIGITS = 15 };
+enum { LONGEST_SEARCH = 512 }; // for an LF, which a file of CRs never has
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0xfc00 };
 
 static bool skip_mark(Source *source, const char *mark) {
@@ -61,13 +62,16 @@ static bool take_utf16_character(Lines *lines, Error *error) {
     return buffer_append(&lines->text, bytes, more + 1, error);
 }
 
-// Takes one byte, and all printable ones that have arrived after it.
+// Takes bytes that have arrived, short of a line's end or a NUL. The first is neither.
 static bool take_bytes(Lines *lines, Error *error) {
     const size_t held = source_fill(lines->source, 1);
     const uint8_t *bytes = source_bytes(lines->source);
-    size_t count = 1;
-    while (count < held && (bytes[count] >= ' ' || bytes[count] == '\t'))
-        count++;
+    size_t count = held < LONGEST_SEARCH ? held : LONGEST_SEARCH;
+    static const char stops[] = {'\n', '\r', '\0'};
+    for (size_t i = 0; i < sizeof stops; i++) {
+        const uint8_t *stop = memchr(bytes, stops[i], count);
+        count = stop ? (size_t)(stop - bytes) : count;
+    }
     return source_take(lines->source, count, "text", &lines->text, error);
 }
 
@@ -104,7 +108,8 @@ void lines_free(Lines *lines) {
 }
 
 char *text_trim(char *text) {
-    text += strspn(text, " \t");
+    while (*text == ' ' || *text == '\t')
+        text++;
     size_t length = strlen(text);
     while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\t'))
         length--;

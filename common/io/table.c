@@ -20,9 +20,13 @@ char *table_unwrap_cell(char *cell) {
 // Cuts a line at its tabs. Keeps the first `most` cells, and counts all.
 static size_t split(char *line, char **cells, size_t most) {
     size_t count = 0;
-    for (char *cell; (cell = strsep(&line, "\t")); count++)
+    for (char *next; line; line = next, count++) {
+        next = strchr(line, '\t');
+        if (next)
+            *next++ = '\0';
         if (count < most)
-            cells[count] = table_unwrap_cell(cell);
+            cells[count] = table_unwrap_cell(line);
+    }
     return count;
 }
 
@@ -102,11 +106,13 @@ bool table_get_count(const Table *table, size_t column, size_t *count, Error *er
     return true;
 }
 
-// Above 15 for what is no hex digit. It has no branch, which random digits would mispredict.
-static unsigned digit_value(char character) {
-    const unsigned digit = (uint8_t)character - (unsigned)'0';
-    const unsigned letter = ((uint8_t)character | 0x20u) - (unsigned)'a';
-    return (digit < 10) * (digit + 1) + (letter < 6) * (letter + 11) - 1;
+// These two have no branch, so that a loop over them vectorises.
+static uint8_t is_not_hex(uint8_t character) {
+    return ((uint8_t)(character - '0') >= 10) & ((uint8_t)((character | 0x20) - 'a') >= 6);
+}
+
+static uint8_t hex_value(uint8_t digit) {
+    return (uint8_t)((digit & 15) + (digit >> 6) * 9);
 }
 
 bool table_get_bytes(const Table *table, size_t column, uint8_t *bytes, size_t count,
@@ -115,13 +121,31 @@ bool table_get_bytes(const Table *table, size_t column, uint8_t *bytes, size_t c
     if (strlen(digits) != 2 * count)
         return error_set(error, "line %zu: %s has %zu characters, not %zu hex digits",
                          table->lines.number, table->names[column], strlen(digits), 2 * count);
-    unsigned seen = 0;
+    uint8_t faults = 0;
     for (size_t i = 0; i < count; i++) {
-        const unsigned high = digit_value(digits[2 * i]), low = digit_value(digits[2 * i + 1]);
-        seen |= high | low;
-        bytes[i] = (uint8_t)(high << 4 | low);
+        const uint8_t high = (uint8_t)digits[2 * i], low = (uint8_t)digits[2 * i + 1];
+        faults |= is_not_hex(high) | is_not_hex(low);
+        bytes[i] = (uint8_t)(hex_value(high) << 4 | hex_value(low));
     }
-    return seen < 16 || refuse_cell(table, column, "hex digits", error);
+    return !faults || refuse_cell(table, column, "hex digits", error);
+}
+
+bool table_append_number(Buffer *out, double value, int decimals, char ending, Error *error) {
+    static const double scales[TABLE_MAX_DECIMALS + 1] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+    const double largest_exact = 1e15, scaled = fabs(value) * scales[decimals];
+    if (!(scaled < largest_exact))
+        return buffer_printf(out, error, "%.*f%c", decimals, value, ending);
+    char text[32], *const end = text + sizeof text, *start = end;
+    *--start = ending;
+    uint64_t digits = (uint64_t)llrint(scaled);
+    for (int place = 0; place <= decimals || digits > 0; place++, digits /= 10) {
+        if (place == decimals && place > 0)
+            *--start = '.';
+        *--start = (char)('0' + digits % 10);
+    }
+    if (signbit(value))
+        *--start = '-';
+    return buffer_append(out, start, (size_t)(end - start), error);
 }
 
 bool table_append_text(Buffer *out, const char *text, Error *error) {

@@ -33,5 +33,10 @@ bool table_get_bytes(const Table *table, size_t column, uint8_t *bytes, size_t c
 // Cuts off the spaces and quotes that R or a spreadsheet may have put around a cell.
 char *table_unwrap_cell(char *cell);
 
+// Writes a float or a whole number as "%.*f" does, several times as fast, and then `ending`.
+enum { TABLE_MAX_DECIMALS = 6 };
+bool table_append_number(Buffer *out, double value, int decimals, char ending,
+                         Error *error) MUST_CHECK;
+
 // Writes any text as one cell: a tab, LF, CR or backslash becomes \t, \n, \r or two backslashes.
 bool table_append_text(Buffer *out, const char *text, Error *error) MUST_CHECK;

@@ -99,7 +99,8 @@ static void test_params(Device *device, const Sets *sets, MatchParams params) {
     CHECK(plan, "%s", error.text);
     match_find(plan, upload(device, sets->kind, sets->a, sets->a_count),
                upload(device, sets->kind, sets->b, sets->b_count));
-    const Match *got = test_download(device, match_result(plan), count + !count, sizeof *got);
+    CHECK(device_wait(device, &error), "%s", error.text);
+    const Match *got = count ? test_download(device, match_result(plan), count, sizeof *got) : NULL;
     for (int i = 0; i < sets->a_count; i++) {
         const Match expected = expected_match(sets, &params, i);
         CHECK(got[i].partner == expected.partner && got[i].distance == expected.distance,

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { DECIMALS = 3 };
+
 #define PAIR_COLUMNS "pair\ttable_a\ttable_b"
 
 static bool append_pair(const Item *item, Buffer *out, Error *error) {
@@ -16,27 +18,32 @@ static bool append_pair(const Item *item, Buffer *out, Error *error) {
            table_append_text(out, item->inputs[1]->path, error);
 }
 
-static bool append_match(const Item *item, size_t a, Match match, Buffer *out, Error *error) {
+static bool append_match(const Item *item, size_t a, Match match, char ending, Buffer *out,
+                         Error *error) {
     const bool is_l2 = item->inputs[0]->keypoints.descriptor_size == MATCH_128_BYTES;
     const PointPair pair = matched_points(item, a, (size_t)match.partner);
-    return buffer_printf(out, error, "%zu\t%d\t%.3f\t%.3f\t%.3f\t%.3f\t%.*f", a, match.partner,
-                         pair.xa, pair.ya, pair.xb, pair.yb, is_l2 ? 3 : 0,
-                         is_l2 ? sqrt(match.distance) : match.distance);
+    return table_append_number(out, (double)a, 0, '\t', error) &&
+           table_append_number(out, match.partner, 0, '\t', error) &&
+           table_append_number(out, pair.xa, DECIMALS, '\t', error) &&
+           table_append_number(out, pair.ya, DECIMALS, '\t', error) &&
+           table_append_number(out, pair.xb, DECIMALS, '\t', error) &&
+           table_append_number(out, pair.yb, DECIMALS, '\t', error) &&
+           table_append_number(out, is_l2 ? sqrt(match.distance) : match.distance,
+                               is_l2 ? DECIMALS : 0, ending, error);
 }
 
 bool outputs_encode_matches(const Item *item, bool names_pair, Encoding *encoding, Error *error) {
     const Match *matches = (const Match *)item->records.data;
-    Buffer ending = {0};
-    bool ok = buffer_printf(&encoding->header, error, "a\tb\txa\tya\txb\tyb\tdistance%s\n",
-                            names_pair ? "\t" PAIR_COLUMNS : "") &&
-              (!names_pair ||
-               (buffer_append(&ending, "\t", 1, error) && append_pair(item, &ending, error))) &&
-              buffer_append(&ending, "\n", 1, error);
+    Buffer pair = {0};
+    bool ok =
+        buffer_printf(&encoding->header, error, "a\tb\txa\tya\txb\tyb\tdistance%s\n",
+                      names_pair ? "\t" PAIR_COLUMNS : "") &&
+        (!names_pair || (append_pair(item, &pair, error) && buffer_append(&pair, "\n", 1, error)));
     for (size_t a = 0; ok && a < item->inputs[0]->keypoints.count; a++)
         ok = matches[a].partner == MATCH_NONE ||
-             (append_match(item, a, matches[a], &encoding->body, error) &&
-              buffer_append(&encoding->body, ending.data, ending.size, error));
-    buffer_free(&ending);
+             (append_match(item, a, matches[a], names_pair ? '\t' : '\n', &encoding->body, error) &&
+              buffer_append(&encoding->body, pair.data, pair.size, error));
+    buffer_free(&pair);
     return ok;
 }
 
@@ -92,6 +99,7 @@ bool outputs_encode_colmap(const Item *item, const char *image_name, Encoding *e
     buffer_free(&second);
     for (size_t a = 0; ok && a < item->inputs[0]->keypoints.count; a++)
         ok = matches[a].partner == MATCH_NONE ||
-             buffer_printf(out, error, "%zu %d\n", a, matches[a].partner);
+             (table_append_number(out, (double)a, 0, ' ', error) &&
+              table_append_number(out, matches[a].partner, 0, '\n', error));
     return ok && buffer_append(out, "\n", 1, error);
 }

@@ -101,16 +101,15 @@ static void count_planes(const Band *band, const int16_t *nibbles, const uint8_t
 
 static void measure_hamming(const MatchSearchJob *job, const Band *band, int row, int first,
                             int *restrict distances) {
-    uint8_t counts[WIDEST / BYTE_PLANES][MATCH_TILE];
-    for (int plane = 0; plane < 2 * (int)job->kind; plane += BYTE_PLANES)
-        count_planes(band, band->values[row] + plane, tile_at(job, first) + plane * MATCH_TILE,
-                     counts[plane / BYTE_PLANES]);
-    if (job->kind == MATCH_256_BITS)
+    const int16_t *nibbles = band->values[row];
+    const uint8_t *planes = tile_at(job, first);
+    for (int half = 0; half < (job->kind == MATCH_512_BITS ? 2 : 1); half++) {
+        uint8_t counts[2][MATCH_TILE];
+        for (int i = 0; i < 2; i++, nibbles += BYTE_PLANES, planes += BYTE_PLANES * MATCH_TILE)
+            count_planes(band, nibbles, planes, counts[i]);
         for (int i = 0; i < MATCH_TILE; i++)
-            distances[i] = counts[0][i] + counts[1][i];
-    else
-        for (int i = 0; i < MATCH_TILE; i++)
-            distances[i] = counts[0][i] + counts[1][i] + counts[2][i] + counts[3][i];
+            distances[i] = (half ? distances[i] : 0) + counts[0][i] + counts[1][i];
+    }
 }
 
 static void measure_l2(const MatchSearchJob *job, const Band *band, int row, int first,

@@ -121,7 +121,7 @@ static int compare_doubles(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static double median_error(const Search *search, const Matrix *model) {
+double consensus_noise(const Search *search, const Matrix *model) {
     double squares[NOISE_PAIRS] = {0};
     size_t count = 0;
     for (size_t i = 0; i < search->count && count < NOISE_PAIRS; i++) {
@@ -138,7 +138,7 @@ Consensus consensus_polish(const Search *search, const Matrix *model) {
     const double tolerable_loss = 0.8;
     Matrix polished = *model;
     for (int round = 0; round < POLISH_ROUNDS; round++) {
-        const double median = median_error(search, &polished) + least_noise * search->threshold;
+        const double median = consensus_noise(search, &polished) + least_noise * search->threshold;
         const size_t most = round + 2 < POLISH_ROUNDS ? 4 * (size_t)GROWTH_PAIRS : search->count;
         if (!refit(search, fmin(medians_to_reach * median, search->threshold),
                    medians_to_halve * median, most, &polished))

@@ -1,6 +1,6 @@
 #include "kernels/model/evidence.h"
 
-enum { MISMATCH_TRIALS = 4096, LINE_TRIALS = 16, LINE_PAIRS = 128 };
+enum { MISMATCH_TRIALS = 4096, LINE_TRIALS = 16, LINE_PAIRS = 128, PARALLAX_PAIRS = 1024 };
 
 // How many models may be expected to pass in a set of unrelated pairs.
 static const double FALSE_ALARMS = 0.01;
@@ -70,17 +70,22 @@ static bool are_near(const Pair *p, const Pair *q, double distance) {
            (fabs(p->xb - q->xb) < distance && fabs(p->yb - q->yb) < distance);
 }
 
-// One corner is often found on several levels and mismatched alike on all, so inliers that are
-// close together count once. `kept` may be the search's own pairs.
+// One corner is often found on several levels and matched alike on all, so pairs that are close
+// together count once.
+static bool is_distinct(const Search *search, const Pair *pair, const Pair *others, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (are_near(pair, &others[i], search->separation))
+            return false;
+    return true;
+}
+
+// `kept` may be the search's own pairs.
 static bool has_distinct_inliers(const Search *search, const Matrix *model, size_t needed,
                                  Pair *kept) {
     size_t count = 0;
     for (size_t i = 0; i < search->count && count < needed; i++) {
         const Pair pair = search->pairs[i];
-        bool distinct = search_accepts(search, model, &pair);
-        for (size_t j = 0; j < count && distinct; j++)
-            distinct = !are_near(&pair, &kept[j], 2 * search->threshold);
-        if (distinct)
+        if (search_accepts(search, model, &pair) && is_distinct(search, &pair, kept, count))
             kept[count++] = pair;
     }
     return count >= needed;
@@ -157,16 +162,26 @@ bool evidence_is_mostly_line(const Search *search) {
 }
 
 bool evidence_shows_parallax(const Search *search, const Matrix *model, Pair *scratch) {
-    if (search->count <= search_sample_size(search))
-        return false;
-    // A pair near the plane fits epipolar lines of many directions.
+    // Here chance alone fits a good share, so repeats must not count among the trials either.
+    Search distinct = *search;
+    distinct.pairs = scratch;
+    distinct.count = 0;
     double by_direction = 0;
-    for (size_t i = 0; i < search->count; i++) {
-        const Residual parallax = pair_residual(MODEL_HOMOGRAPHY, search->plane, &search->pairs[i]);
+    for (size_t i = 0; i < search->count && distinct.count < PARALLAX_PAIRS; i++) {
+        const Pair *pair = &search->pairs[i];
+        if (!is_distinct(search, pair, scratch, distinct.count))
+            continue;
+        scratch[distinct.count++] = *pair;
+        // A pair near the plane fits epipolar lines of many directions.
+        const Residual parallax = pair_residual(MODEL_HOMOGRAPHY, search->plane, pair);
         if (parallax.divisor > 0)
             by_direction += M_2_PI * asin(search->threshold / sqrt(residual_squared(parallax)));
     }
-    const double chance = by_direction / (double)search->count + chance_of_fitting(search, model);
-    return has_distinct_inliers(
-        search, model, inliers_needed(search->count, search_sample_size(search), chance), scratch);
+    if (distinct.count <= search_sample_size(search))
+        return false;
+    const double chance =
+        by_direction / (double)distinct.count + chance_of_fitting(&distinct, model);
+    return has_distinct_inliers(&distinct, model,
+                                inliers_needed(distinct.count, search_sample_size(search), chance),
+                                scratch);
 }

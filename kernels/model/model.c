@@ -78,6 +78,13 @@ static Matrix in_pixels(const Framing *framing, ModelKind kind, Matrix model) {
     return model;
 }
 
+// Precise points can show a parallax that is no greater than the threshold.
+static double tight_threshold(const Fit *fit) {
+    const double medians_to_reach = 4, least_share = 1.0 / 6, threshold = fit->search.threshold;
+    const double noise = consensus_noise(&fit->search, &fit->best.model);
+    return fmin(fmax(medians_to_reach * noise, least_share * threshold), threshold);
+}
+
 // Any two mismatches complete a plane to a fundamental matrix with many inliers, and end the
 // search early. So where a plane holds most inliers, the epipole is sought among the pairs off it
 // (Chum, Werner and Matas 2005). Returns whether they fix none.
@@ -99,12 +106,13 @@ static bool is_planar(Fit *fit) {
     fit->plane = plane.model;
 
     Search parallax = *search;
+    parallax.threshold = tight_threshold(fit);
     parallax.plane = &fit->plane;
     parallax.least_inliers = 0;
     parallax.pairs = fit->off_plane;
     parallax.count = 0;
     for (size_t i = 0; i < search->count; i++)
-        if (evidence_is_off_plane(search, &fit->plane, &search->pairs[i]))
+        if (evidence_is_off_plane(&parallax, &fit->plane, &search->pairs[i]))
             fit->off_plane[parallax.count++] = search->pairs[i];
     const Consensus epipole = consensus_find(&parallax);
     if (epipole.inlier_count) {
@@ -181,6 +189,7 @@ bool model_fit(const ModelParams *params, const PointPair *pairs, size_t count, 
                    .pairs = shuffled,
                    .count = count,
                    .threshold = params->threshold * framing.scale,
+                   .separation = 2 * params->threshold * framing.scale,
                    .max_samples = params->max_samples,
                    .confidence = params->confidence,
                    .random = &random},

@@ -147,6 +147,20 @@ static void test_planes(void) {
                  500, 1.5);
 }
 
+// A scene of little depth, whose precise points were each found on three levels.
+static void test_shallow_scene(void) {
+    Trial *trial = test_host_array(1, sizeof *trial);
+    for (int i = 0; i < MOST_PAIRS; i++) {
+        const float x = random_float(0, WIDTH), y = random_float(0, HEIGHT);
+        const PointPair fresh = {x, y, x - random_float(5, 12), y};
+        trial->pairs[i] = trial->exact[i] = i % 3 ? trial->exact[i - 1] : fresh;
+        trial->pairs[i].yb += random_float(-0.3f, 0.3f);
+    }
+    check_context("a shallow scene");
+    fit(trial, MODEL_FUNDAMENTAL, MOST_PAIRS);
+    expect_model(trial, MODEL_FUNDAMENTAL, MOST_PAIRS, 0.3);
+}
+
 // A fifth of the points move on their own, by less than the threshold.
 static void test_slow_object(void) {
     Trial *trial = try_scene((Scene){.kind = MODEL_SIMILARITY, .true_count = 500, .noise = 0.05f});
@@ -165,5 +179,6 @@ void test_size(Device *device, int width, int height) {
     test_kind(MODEL_HOMOGRAPHY, 4);
     test_kind(MODEL_FUNDAMENTAL, 7);
     test_planes();
+    test_shallow_scene();
     test_slow_object();
 }

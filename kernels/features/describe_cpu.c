@@ -1,11 +1,14 @@
-// A point at a time. Sampling takes three loops, so that only the one that picks samples is scalar.
+// Sampling takes three loops, so that only the one that picks samples is scalar. Box tests read the
+// same places in every patch, so they take a batch of points with a vector lane for each.
 #include "kernels/features/blend_cpu.h"
 #include "kernels/features/describe_math.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { POINTS_PER_TASK = 128 };
+enum { BATCH = 8, POINTS_PER_TASK = 16 * BATCH, WORD_BITS = 32 };
+
+#define SIGN_BIT 0x80000000u
 
 typedef struct {
     const FeaturesJob *job;
@@ -37,29 +40,57 @@ static void sample_patch(const DescribeJob *describe, const Keypoint *point,
                                blend_lanes(lower[2 * i], lower[2 * i + 1], across[i]), down[i]);
 }
 
-static void describe_boxes(const LevelSample *restrict patch, const BoxTest *tests, size_t size,
-                           uint8_t *restrict descriptor) {
-    int sums[SUMS_SIDE * SUMS_SIDE];
-    memset(sums, 0, SUMS_SIDE * sizeof *sums);
+typedef int Lanes __attribute__((vector_size(BATCH * sizeof(int))));
+typedef uint32_t LaneWords __attribute__((vector_size(BATCH * sizeof(uint32_t))));
+
+typedef struct {
+    Lanes sums[SUMS_SIDE * SUMS_SIDE], contrasts;
+} BoxBatch;
+
+static void integrate_patches(LevelSample patches[restrict BATCH][PATCH_AREA],
+                              BoxBatch *restrict batch) {
+    LevelSample samples[PATCH_AREA * BATCH];
+    for (int i = 0; i < PATCH_AREA; i++)
+        for (int lane = 0; lane < BATCH; lane++)
+            samples[i * BATCH + lane] = patches[lane][i];
+    memset(batch->sums, 0, SUMS_SIDE * sizeof *batch->sums);
     for (int y = 0; y < PATCH_SIDE; y++) {
-        int *row = sums + (y + 1) * SUMS_SIDE, in_row = 0;
-        row[0] = 0;
-#pragma GCC unroll 32
+        int widened[PATCH_SIDE * BATCH];
+        for (int i = 0; i < PATCH_SIDE * BATCH; i++)
+            widened[i] = samples[y * PATCH_SIDE * BATCH + i];
+        Lanes *row = &batch->sums[(y + 1) * SUMS_SIDE], in_row = {0}, sample;
+        row[0] = in_row;
         for (int x = 0; x < PATCH_SIDE; x++) {
-            in_row += patch[y * PATCH_SIDE + x];
+            memcpy(&sample, widened + x * BATCH, sizeof sample);
+            in_row += sample;
             row[x + 1] = row[x + 1 - SUMS_SIDE] + in_row;
         }
     }
-    const int mean = sums[COUNT_OF(sums) - 1] / PATCH_AREA;
-    int distances = 0;
-    for (int i = 0; i < PATCH_AREA; i++)
-        distances += abs(patch[i] - mean);
-    for (size_t i = 0; i < size; i++) {
-        unsigned byte = 0;
-        for (int bit = 0; bit < 8; bit++)
-            byte |= (unsigned)box_test_holds(tests[8 * i + bit], sums, distances / PATCH_AREA)
-                    << bit;
-        descriptor[i] = (uint8_t)byte;
+    for (int lane = 0; lane < BATCH; lane++) {
+        const int mean = batch->sums[COUNT_OF(batch->sums) - 1][lane] / PATCH_AREA;
+        int distances = 0;
+        for (int i = 0; i < PATCH_AREA; i++)
+            distances += abs(patches[lane][i] - mean);
+        batch->contrasts[lane] = distances / PATCH_AREA;
+    }
+}
+
+static void describe_boxes(const FeaturesJob *job, LevelSample patches[BATCH][PATCH_AREA],
+                           const uint32_t *indices, size_t count) {
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bit 0 is in the first byte");
+    const size_t size = features_descriptor_size(job->params.descriptor);
+    BoxBatch batch;
+    integrate_patches(patches, &batch);
+    const BoxTest *test = job->box_tests;
+    for (size_t byte = 0; byte < size; byte += sizeof(uint32_t)) {
+        LaneWords words = {0};
+        for (int bit = 0; bit < WORD_BITS; bit++, test++)
+            words = words >> 1 |
+                    ((LaneWords)BOX_SHORTFALL(*test, batch.sums, batch.contrasts) & SIGN_BIT);
+        for (size_t lane = 0; lane < count; lane++) {
+            const uint32_t word = words[lane];
+            memcpy(job->features.descriptors + indices[lane] * size + byte, &word, sizeof word);
+        }
     }
 }
 
@@ -110,14 +141,17 @@ static void describe_points(const void *context, size_t begin, size_t end, size_
     const DescribeJob *describe = context;
     const FeaturesJob *job = describe->job;
     const size_t size = features_descriptor_size(job->params.descriptor);
-    for (size_t turn = begin; turn < end; turn++) {
-        const size_t i = job->order[turn];
-        LevelSample patch[PATCH_AREA];
-        sample_patch(describe, &job->features.points[i], patch);
+    _Alignas(64) LevelSample patches[BATCH][PATCH_AREA] = {0};
+    for (size_t first = begin; first < end; first += BATCH) {
+        const uint32_t *indices = job->order + first;
+        const size_t count = end - first < BATCH ? end - first : BATCH;
+        for (size_t i = 0; i < count; i++)
+            sample_patch(describe, &job->features.points[indices[i]], patches[i]);
         if (job->params.descriptor == FEATURES_SIFT)
-            describe_gradients(patch, job->features.descriptors + i * size);
+            for (size_t i = 0; i < count; i++)
+                describe_gradients(patches[i], job->features.descriptors + indices[i] * size);
         else
-            describe_boxes(patch, job->box_tests, size, job->features.descriptors + i * size);
+            describe_boxes(job, patches, indices, count);
     }
 }
 

@@ -63,19 +63,16 @@ PORTABLE PatchTap patch_tap(const FeatureLevel *level, PatchPose pose, int colum
     return tap;
 }
 
-// `sums` is the patch's integral image.
-PORTABLE int box_sum(const int *sums, int corner, int side) {
-    const int *top = sums + corner, *bottom = top + side * SUMS_SIDE;
-    return bottom[side] - bottom[0] - top[side] + top[0];
-}
+#define BOX_SUM(corner, side)                                                                      \
+    ((corner)[(side) * (SUMS_SIDE + 1)] - (corner)[(side)*SUMS_SIDE] - (corner)[side] + (corner)[0])
 
-// `contrast` is the samples' mean distance from their mean. Thresholds that follow it make the bits
-// blind to gain as well as to offset.
-PORTABLE bool box_test_holds(BoxTest test, const int *sums, int contrast) {
-    const int difference =
-        box_sum(sums, test.first, test.side) - box_sum(sums, test.second, test.side);
-    return difference * BOX_THRESHOLD_UNIT > test.threshold * contrast;
-}
+// Negative where a BoxTest's bit is set. It serves ints and vectors of them. `sums` is the patch's
+// integral image, and `contrast` its samples' mean distance from their mean: thresholds that follow
+// it make the bits blind to gain as well as to offset.
+#define BOX_SHORTFALL(test, sums, contrast)                                                        \
+    ((int)(test).threshold * (contrast) -                                                          \
+     (int)BOX_THRESHOLD_UNIT * (BOX_SUM((sums) + (test).first, (test).side) -                      \
+                                BOX_SUM((sums) + (test).second, (test).side)))
 
 // SIFT takes a gradient at each inner sample of the patch. For the same bits everywhere, a bin is
 // summed down each column, and then the columns from left to right.

@@ -60,6 +60,7 @@ __global__ void __launch_bounds__(POINT_THREADS)
     describe_boxes(const __grid_constant__ Features features, const BoxTest *tests, int words) {
     __shared__ Square squares[POINT_WARPS];
     Square &square = squares[threadIdx.y];
+    const int *sums = reinterpret_cast<const int *>(&square);
     await_earlier_kernels();
     const size_t count = *features.count;
     for (size_t i = first_point(); i < count; i += point_step()) {
@@ -74,9 +75,8 @@ __global__ void __launch_bounds__(POINT_THREADS)
         unsigned own_word = 0;
 #pragma unroll 8
         for (int word = 0; word < words; word++) {
-            const unsigned bits = __ballot_sync(
-                ALL_LANES, box_test_holds(tests[word * WARP_SIZE + threadIdx.x],
-                                          reinterpret_cast<const int *>(&square), contrast));
+            const BoxTest test = tests[word * WARP_SIZE + threadIdx.x];
+            const unsigned bits = __ballot_sync(ALL_LANES, BOX_SHORTFALL(test, sums, contrast) < 0);
             own_word = word == static_cast<int>(threadIdx.x) ? bits : own_word;
         }
         if (static_cast<int>(threadIdx.x) < words)

@@ -9,6 +9,7 @@ constexpr int ROWS_PER_THREAD = 8;
 
 __global__ void import_frame(Frame frame, FeatureLevel level) {
     const int x = thread_x(), top = thread_y() * ROWS_PER_THREAD;
+    await_earlier_kernels();
     if (x >= level.width)
         return;
     LevelSample column[ROWS_PER_THREAD];
@@ -22,6 +23,7 @@ __global__ void import_frame(Frame frame, FeatureLevel level) {
 __global__ void shrink_level(FeatureLevel from, FeatureLevel to, Resampling across,
                              Resampling down) {
     const int x = thread_x(), top = thread_y() * ROWS_PER_THREAD;
+    await_earlier_kernels();
     if (x >= to.width)
         return;
     const LevelSample *left = from.samples + resampling_index(across, x);
@@ -51,8 +53,8 @@ void features_levels_cuda(Device *device, const FeaturesJob *job) {
     launch(device, import_frame, cover_level(levels[0]), job->frame, levels[0]);
     for (int i = 1; i < job->features.pyramid.count; i++) {
         const FeatureLevel &from = levels[i - 1], &to = levels[i];
-        launch(device, shrink_level, cover_level(to), from, to,
-               resampling_between(from.width, to.width),
-               resampling_between(from.height, to.height));
+        launch_early(device, shrink_level, cover_level(to), from, to,
+                     resampling_between(from.width, to.width),
+                     resampling_between(from.height, to.height));
     }
 }

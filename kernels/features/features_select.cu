@@ -24,9 +24,8 @@ __device__ __forceinline__ uint32_t count_above(const Search (&searches)[WAYS]) 
     for (uint32_t step = 0x80000000u >> __clz(longest); step > 0; step /= 2) {
         CornerKey probes[WAYS];
         for (int i = 0; i < WAYS; i++)
-            probes[i] = counts[i] + step <= searches[i].length
-                            ? __ldg(&searches[i].keys[counts[i] + step - 1])
-                            : 0;
+            probes[i] =
+                counts[i] + step <= searches[i].length ? searches[i].keys[counts[i] + step - 1] : 0;
         for (int i = 0; i < WAYS; i++)
             counts[i] += probes[i] > searches[i].bound ? step : 0;
     }
@@ -55,6 +54,7 @@ __device__ void sort_shared(CornerKey *keys) {
 __global__ void __launch_bounds__(THREADS) sort_runs(const __grid_constant__ FeaturesJob job) {
     __shared__ CornerKey run[FIRST_RUN];
     CornerKey *keys = job.lists[blockIdx.y].keys;
+    await_earlier_kernels();
     const uint32_t length = job.list_lengths[blockIdx.y];
     for (uint32_t first = blockIdx.x * FIRST_RUN; first < length; first += gridDim.x * FIRST_RUN) {
         for (int i = threadIdx.x; i < FIRST_RUN; i += THREADS)
@@ -70,6 +70,7 @@ __global__ void __launch_bounds__(THREADS) sort_runs(const __grid_constant__ Fea
 __global__ void __launch_bounds__(THREADS)
     merge_runs(const __grid_constant__ FeaturesJob job, uint32_t span) {
     const CornerList &list = job.lists[blockIdx.y];
+    await_earlier_kernels();
     const uint32_t length = job.list_lengths[blockIdx.y], kept = job.features.capacity;
     for (uint32_t i = thread_x(); i < length; i += gridDim.x * THREADS) {
         const uint32_t place_in_run = i & (span - 1), group = i & ~(WAYS * span - 1);
@@ -93,6 +94,7 @@ __global__ void __launch_bounds__(THREADS)
 __global__ void __launch_bounds__(THREADS) merge_levels(const __grid_constant__ FeaturesJob job) {
     __shared__ uint32_t shares[FEATURES_MAX_LEVELS];
     const int level = blockIdx.y, levels = job.features.pyramid.count;
+    await_earlier_kernels();
     if (threadIdx.x == 0) {
         const uint32_t count = share_count(&job, shares);
         if (blockIdx.x == 0 && level == 0)
@@ -131,12 +133,12 @@ void features_select_cuda(Device *device, const FeaturesJob *job) {
     static_assert(FEATURES_MAX_LEVELS % WAYS == 0, "merge_levels() reads whole groups of lists");
     const uint32_t longest = job->lists[0].capacity;
     FeaturesJob pass = *job;
-    launch(device, sort_runs, cover_lists(device, pass, longest, FIRST_RUN), pass);
+    launch_early(device, sort_runs, cover_lists(device, pass, longest, FIRST_RUN), pass);
     for (uint32_t span = FIRST_RUN; span < longest; span *= WAYS) {
-        launch(device, merge_runs, cover_lists(device, pass, longest, THREADS), pass, span);
+        launch_early(device, merge_runs, cover_lists(device, pass, longest, THREADS), pass, span);
         for (CornerList &list : pass.lists)
             list = {list.spare, list.keys, list.capacity};
     }
     const uint32_t largest_share = min_count(longest, job->features.capacity);
-    launch(device, merge_levels, cover_lists(device, pass, largest_share, THREADS), pass);
+    launch_early(device, merge_levels, cover_lists(device, pass, largest_share, THREADS), pass);
 }

@@ -8,6 +8,7 @@ enum {
     TILE_WIDTH = 15 * CELL_SIDE,
     TILE_HEIGHT = 8 * CELL_SIDE,
     VECTOR = 8, // rows are worked to a multiple of this, which LEVEL_PADDING allows
+    SAMPLES_PER_LINE = 64 / sizeof(LevelSample),
     PITCH = TILE_WIDTH + 2 * VECTOR,
 };
 _Static_assert(PITCH % FLAGS_PER_WORD == 0, "flags are read a word at a time");
@@ -116,6 +117,8 @@ PORTABLE void scan_tile(const FeaturesJob *job, Tile tile, int window) {
     const int count = round_up(width + 2 + 2 * half, VECTOR), first = tile.top - half - 2;
     Rows rows;
     for (int y = first; y < tile.bottom + half + 2; y++) {
+        for (int x = 0; x < count; x += SAMPLES_PER_LINE) // the CPU foresees no short rows
+            __builtin_prefetch(level_row(level, y + 2) + tile.left + x);
         filter_row(level->samples + pixel_index(tile.left - half - 1, y, level->stride), count,
                    &rows.sobel[y % 3]);
         if (y < first + 2)

@@ -67,5 +67,7 @@ FAST_FUNCTION FastLanes fast_score(const FastLanes *ring, FastLanes centre) {
 // Whether the middle of three rows of scores is a corner.
 PORTABLE bool fast_is_peak(const LevelSample *above, const LevelSample *at,
                            const LevelSample *below, LevelSample threshold) {
-    return (*at > threshold) & IS_PEAK(above, at, below);
+    return (*at > threshold) & (*at > above[-1]) & (*at > above[0]) & (*at > above[1]) &
+           (*at > at[-1]) & (*at >= at[1]) & (*at >= below[-1]) & (*at >= below[0]) &
+           (*at >= below[1]);
 }

@@ -87,6 +87,15 @@ struct WindowSums {
 // With a neighbour's at each end.
 struct ResponseRow {
     float at[COLUMNS + 2];
+
+    // Indexing would move the row out of registers.
+    __device__ __forceinline__ float pick(int index) const {
+        float value = at[0];
+#pragma unroll
+        for (int i = 1; i < COLUMNS + 2; i++)
+            value = i == index ? at[i] : value;
+        return value;
+    }
 };
 
 // Turns rows of samples into rows of responses, which lag WINDOW / 2 + 1 behind.
@@ -148,6 +157,9 @@ __global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ 
     const int right = min(origin.x + STRIP_WIDTH, level.width - job.border);
     const int bottom = min(origin.y + STRIP_HEIGHT, level.height - job.border);
     const int x = origin.x - HALO + static_cast<int>(threadIdx.x) * COLUMNS;
+    unsigned own_columns = 0;
+    for (int i = 0; i < COLUMNS; i++)
+        own_columns |= x + i >= left && x + i < right ? 1u << i : 0;
     const int cell_x = threadIdx.x % CELLS_ACROSS, cell_y = threadIdx.x / CELLS_ACROSS;
     if (cell_y < CELLS_DOWN)
         cell_counts[cell_y][cell_x] = 0;
@@ -161,14 +173,20 @@ __global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ 
         const uint2 samples = next;
         next = load_samples(level, x, y + LAG + 1);
         const ResponseRow below = responder.push(samples, job.params.harris_k);
+        unsigned peaks = 0;
 #pragma unroll
-        for (int i = 0; i < COLUMNS; i++) {
-            const float *upper = &above.at[i + 1], *own = &at.at[i + 1], *lower = &below.at[i + 1];
-            if (y >= top && x + i >= left && x + i < right &&
-                harris_is_peak(upper, own, lower, job.least_response))
-                add_corner(job, level_index, corner_key(*own, x + i, y),
-                           harris_shift(upper, own, lower),
-                           &cell_counts[(y - origin.y) / CELL_SIDE][(x - origin.x) / CELL_SIDE]);
+        for (int i = 0; i < COLUMNS; i++)
+            if (harris_is_peak(&above.at[i + 1], &at.at[i + 1], &below.at[i + 1],
+                               job.least_response))
+                peaks |= 1u << i;
+        // A lane seldom has two, so one turn serves the whole warp.
+        for (peaks &= y >= top ? own_columns : 0; peaks != 0; peaks &= peaks - 1) {
+            const int i = __ffs(static_cast<int>(peaks)) - 1;
+            const float upper = above.pick(i + 1), lower = below.pick(i + 1);
+            const float own[] = {at.pick(i), at.pick(i + 1), at.pick(i + 2)};
+            add_corner(job, level_index, corner_key(own[1], x + i, y),
+                       harris_shift(&upper, &own[1], &lower),
+                       &cell_counts[(y - origin.y) / CELL_SIDE][(x - origin.x) / CELL_SIDE]);
         }
         above = at;
         at = below;

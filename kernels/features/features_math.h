@@ -62,13 +62,6 @@ PORTABLE LevelPlace keypoint_place(const Keypoint *point) {
     return place;
 }
 
-// Whether the middle of three rows beats its eight neighbours. Of equals the first in reading order
-// wins.
-#define IS_PEAK(above, at, below)                                                                  \
-    (((at)[0] > (above)[-1]) & ((at)[0] > (above)[0]) & ((at)[0] > (above)[1]) &                   \
-     ((at)[0] > (at)[-1]) & ((at)[0] >= (at)[1]) & ((at)[0] >= (below)[-1]) &                      \
-     ((at)[0] >= (below)[0]) & ((at)[0] >= (below)[1]))
-
 // Sums of products of Sobel slopes. For the same bits everywhere, each column of the window is
 // summed downwards, and then the columns from left to right.
 typedef struct {

@@ -1,4 +1,4 @@
-// A task takes a tile of one level, narrow enough for its few rows of slopes, sums and responses to
+// A task takes a tile of one level, narrow enough for its few rows of greys, sums and responses to
 // stay in the first cache.
 #include "kernels/features/features_ranking.h"
 #include "kernels/features/flags_cpu.h"
@@ -17,31 +17,25 @@ typedef struct {
     _Alignas(64) float xx[PITCH], xy[PITCH], yy[PITCH];
 } SumsRow;
 
-// The two halves of the Sobel kernels that lie along a row. Floats hold them exactly.
-typedef struct {
-    _Alignas(64) float difference[PITCH], smoothed[PITCH];
-} SobelRow;
-
 // The latest rows of each step, at their y modulo the array's length.
 typedef struct {
-    SobelRow sobel[3];
     SumsRow products[FEATURES_MAX_WINDOW], columns;
-    float responses[3][PITCH];
+    float greys[3][PITCH], responses[3][PITCH];
 } Rows;
 
-static inline void filter_row(const LevelSample *restrict samples, int count,
-                              SobelRow *restrict row) {
-    for (int x = 0; x < count; x++) {
-        row->difference[x] = (float)(samples[x + 1] - samples[x - 1]);
-        row->smoothed[x] = (float)(samples[x - 1] + 2 * samples[x] + samples[x + 1]);
-    }
+static inline void widen_row(const LevelSample *restrict samples, int count,
+                             float *restrict greys) {
+    for (int x = 0; x < count; x++)
+        greys[x] = samples[x];
 }
 
-static inline void multiply_slopes(const SobelRow *above, const SobelRow *at, const SobelRow *below,
+// Floats hold the Sobel slopes exactly. Both use the differences along the diagonals.
+static inline void multiply_slopes(const float *above, const float *at, const float *below,
                                    int count, SumsRow *restrict products) {
     for (int x = 0; x < count; x++) {
-        const float dx = above->difference[x] + 2 * at->difference[x] + below->difference[x];
-        const float dy = below->smoothed[x] - above->smoothed[x];
+        const float falling = below[x + 2] - above[x], rising = above[x + 2] - below[x];
+        const float dx = (falling + rising) + 2 * (at[x + 2] - at[x]);
+        const float dy = (falling - rising) + 2 * (below[x + 1] - above[x + 1]);
         products->xx[x] = dx * dx;
         products->xy[x] = dx * dy;
         products->yy[x] = dy * dy;
@@ -119,12 +113,12 @@ PORTABLE void scan_tile(const FeaturesJob *job, Tile tile, int window) {
     for (int y = first; y < tile.bottom + half + 2; y++) {
         for (int x = 0; x < count; x += SAMPLES_PER_LINE) // the CPU foresees no short rows
             __builtin_prefetch(level_row(level, y + 2) + tile.left + x);
-        filter_row(level->samples + pixel_index(tile.left - half - 1, y, level->stride), count,
-                   &rows.sobel[y % 3]);
+        widen_row(level->samples + pixel_index(tile.left - half - 2, y, level->stride),
+                  count + VECTOR, rows.greys[y % 3]);
         if (y < first + 2)
             continue;
-        multiply_slopes(&rows.sobel[(y - 2) % 3], &rows.sobel[(y - 1) % 3], &rows.sobel[y % 3],
-                        count, &rows.products[(y - 1) % window]);
+        multiply_slopes(rows.greys[(y - 2) % 3], rows.greys[(y - 1) % 3], rows.greys[y % 3], count,
+                        &rows.products[(y - 1) % window]);
         const int middle = y - 1 - half;
         if (middle < tile.top - 1)
             continue;

@@ -4,21 +4,31 @@
 #include "kernels/features/features_math.h"
 #include "kernels/features/features_stages.h"
 
-// Row `window - 1` of Pascal's triangle.
+// From row `window - 1` of Pascal's triangle, which has a byte a weight here so that it folds to a
+// constant.
 PORTABLE float binomial_weight(int window, int tap) {
-    int weight = 1;
-    for (int i = 0; i < tap; i++)
-        weight = weight * (window - 1 - i) / (i + 1);
-    return (float)weight;
+    const uint64_t row = window == 3 ? 0x010201 : window == 5 ? 0x0104060401 : 0x01060f140f0601;
+    return (float)(int)(row >> 8 * tap & 0xff);
 }
 
 PORTABLE float binomial_response(SlopeSums sums, int window, float k) {
     return harris_response(sums, 1 << (window - 1), k);
 }
 
+// Of finite values. Each form is one instruction where it is used.
+PORTABLE float greater_of(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fmaxf(a, b);
+#else
+    return a > b ? a : b;
+#endif
+}
+
 // Whether the middle of three rows of responses is a corner.
 PORTABLE bool harris_is_peak(const float *above, const float *at, const float *below, float least) {
-    return (*at > least) & IS_PEAK(above, at, below);
+    const float earlier = greater_of(greater_of(above[-1], above[0]), greater_of(above[1], at[-1]));
+    const float later = greater_of(greater_of(at[1], below[-1]), greater_of(below[0], below[1]));
+    return (*at > greater_of(earlier, least)) & (*at >= later);
 }
 
 // The top of the parabola through a peak and its two neighbours.

@@ -41,7 +41,7 @@ TWIN_DISTANCE, TWIN_RATIO, TWIN_TURN = 2.5, 1.25, 30
 RIVAL_DISTANCE = 5  # nearer points of a photograph show the same thing
 
 GROUP = 512  # twins among which a rival is sought
-HARD_SHARE, TRIPLETS = 0.3, 10000  # each bit is fitted to so many triplets, from this hardest share
+HARD_SHARE, TRIPLETS = 0.7, 14000  # each bit is fitted to so many triplets, from this hardest share
 DRAWS, REFINEMENTS, NUDGES = 160, 3, 30
 MAX_SIDE, MAX_THRESHOLD = 10, 64
 

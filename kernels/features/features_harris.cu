@@ -188,10 +188,10 @@ __global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ 
                        harris_shift(&upper, &own[1], &lower),
                        &cell_counts[(y - origin.y) / CELL_SIDE][(x - origin.x) / CELL_SIDE]);
         }
+        __syncwarp();
         above = at;
         at = below;
     }
-    __syncwarp();
     const int column = origin.x / CELL_SIDE + cell_x, row = origin.y / CELL_SIDE + cell_y;
     if (cell_y < CELLS_DOWN && column < grid.columns && row < grid.rows)
         grid.counts[pixel_index(column, row, grid.columns)] = cell_counts[cell_y][cell_x];

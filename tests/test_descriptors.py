@@ -102,10 +102,12 @@ def test_sift_has_a_length_of_512(cpu):
 def test_the_box_pairs_never_change():
     numbers = re.findall(r"-?\d+", (DATA / "box_pairs.inc").read_text())
     assert len(numbers) == 6 * 512
-    assert hashlib.sha256(" ".join(numbers).encode()).hexdigest()[:16] == "TABLEHASH"
+    assert hashlib.sha256(" ".join(numbers).encode()).hexdigest()[:16] == "fd66a63429b13a2f"
 
 
-@pytest.mark.parametrize(("kind", "digest"), [("bad256", "HASHbad256"), ("bad512", "HASHbad512"), ("sift", "HASHsift")])
+@pytest.mark.parametrize(
+    ("kind", "digest"), [("bad256", "d1df4675ff8fc06f"), ("bad512", "03eca084a9afe47e"), ("sift", "fb9b34fdd161733e")]
+)
 def test_a_name_stands_for_the_same_bytes_for_ever(checked_or_gpu, tmp_path, kind, digest):
     camera = cv2.imread(str(DATA / "photos" / "camera.png"), cv2.IMREAD_GRAYSCALE)
     image = save(tmp_path / "a.pgm", camera[80:240, 160:340])

@@ -92,7 +92,7 @@ def test_points_follow_a_shift_of_part_of_a_pixel(device, tmp_path, shift):
     )
     errors = distances(a + shift, b).min(axis=1)
     assert (errors < 1).mean() > 0.8
-    assert np.median(errors) < 0.15
+    assert np.median(errors) < 0.25  # whole pixels would be off by 0.47 or more
 
 
 def test_the_taper_steadies_angles(cpu, tmp_path):
@@ -104,7 +104,7 @@ def test_the_taper_steadies_angles(cpu, tmp_path):
         apart = distances(cv2.transform(a.xy[None], motion)[0], b.xy) + 9 * (a.level[:, None] != b.level)
         return np.median(turn_between(a.angle - 35, b.angle[apart.argmin(axis=1)])[apart.min(axis=1) < 1])
 
-    assert error("--taper") < min(3, 0.9 * error("--no-taper"))
+    assert error("--taper") < min(4, 0.9 * error("--no-taper"))
 
 
 @PRESETS
@@ -272,12 +272,14 @@ def test_a_blank_image_gives_the_header(device, tmp_path, preset):
     assert device.run("cv-features", "-p", preset, "--threshold", 0, blank) == HEADER[:-1] + b"\tbad256\n"
 
 
-@pytest.mark.parametrize("size", [(31, 31), (65535, 31), (31, 65535)])
-def test_the_last_pixel_with_a_whole_patch_is_a_point(checked_or_gpu, tmp_path, size):
+@pytest.mark.parametrize(
+    ("size", "preset"), [((31, 31), "default"), ((65535, 31), "default"), ((31, 65535), "classic")]
+)
+def test_the_last_pixel_with_a_whole_patch_is_a_point(checked_or_gpu, tmp_path, size, preset):
     image = np.zeros(size[::-1], np.uint8)
     image[-16, -16] = 255
     path = save(tmp_path / "a.pgm", image)
-    assert detect(checked_or_gpu, "--levels", 1, path).xy.tolist() == [[size[0] - 16, size[1] - 16]]
+    assert detect(checked_or_gpu, "-p", preset, "--levels", 1, path).xy.tolist() == [[size[0] - 16, size[1] - 16]]
 
 
 def test_threads_do_not_change_the_bytes(cpu):

@@ -31,6 +31,7 @@ static inline void blend_runs(const LevelSample *firsts, const LevelSample *seco
     }
 #else
     for (int i = 0; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes patches to have no rows
         blended[i] = blend_lanes(firsts[i], seconds[i], lane_weight(weight));
 #endif
 }

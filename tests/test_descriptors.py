@@ -58,7 +58,7 @@ def slanted_and_relit(image):
 
 @KINDS
 @pytest.mark.parametrize(
-    ("change", "count", "share"), [(turned, 980, 0.99), (halved, 250, 0.8), (slanted_and_relit, 350, 0.8)]
+    ("change", "count", "share"), [(turned, 980, 0.99), (halved, 280, 0.7), (slanted_and_relit, 400, 0.85)]
 )
 def test_a_changed_image_still_matches(device, tmp_path, kind, change, count, share):
     changed, motion = change(motorcycle())

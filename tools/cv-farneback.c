@@ -1,6 +1,7 @@
 // Dense optical flow by polynomial expansion.
 #include "common/base/image.h"
 #include "kernels/farneback/farneback.h"
+#include "kernels/shared/contrast.h"
 #include "tools/flow/flow_tool.h"
 
 #define PARAM(member) .offset = offsetof(FarnebackParams, member)
@@ -13,22 +14,43 @@ static const Option OPTIONS[] = {
      .help = "shortest side that a coarser level may have"},
     {"scale", .type = OPTION_FLOAT, PARAM(scale), .value = "RATIO", .least = FARNEBACK_LEAST_SCALE,
      .most = FARNEBACK_MAX_SCALE, .help = "size of a level against the one below"},
+    {"cascade", .type = OPTION_SWITCH, PARAM(cascade),
+     .help = "at a scale of 0.5, make each level from the one below, not from the frame"},
+    {"contrast-sigma", .type = OPTION_FLOAT, PARAM(contrast_sigma), .value = "PIXELS", .least = 0,
+     .most = CONTRAST_MOST_SIGMA,
+     .help = "width over which contrast is normalised; 0 leaves it alone"},
+    {"noise", .type = OPTION_FLOAT, PARAM(noise), .value = "LEVELS", .least = FARNEBACK_LEAST_NOISE,
+     .most = FARNEBACK_MAX_NOISE, .help = "detail fainter than this, out of 255, is not amplified"},
     {"window", .type = OPTION_INT, PARAM(window), .value = "PIXELS", .least = 1,
      .most = FARNEBACK_MAX_WINDOW, .help = "odd side of the window that shares one motion"},
     {"gaussian", .type = OPTION_SWITCH, PARAM(gaussian),
      .help = "weigh the window by a Gaussian instead of evenly"},
     {"iterations", .type = OPTION_INT, PARAM(iterations), .value = "N", .least = 1,
-     .most = FARNEBACK_MAX_ITERATIONS, .help = "updates of the flow at each level"},
+     .most = FARNEBACK_MAX_ITERATIONS, .help = "updates of the flow at the finest level"},
+    {"extra-iterations", .type = OPTION_INT, PARAM(extra_iterations), .value = "N", .least = 0,
+     .most = FARNEBACK_MAX_ITERATIONS, .help = "more updates at each level than at the one below"},
     {"poly-n", .type = OPTION_INT, PARAM(poly_n), .value = "PIXELS", .least = 1,
      .most = FARNEBACK_MAX_POLY_N, .help = "reach of the polynomial fit to each side"},
     {"poly-sigma", .type = OPTION_FLOAT, PARAM(poly_sigma), .value = "PIXELS",
      .least = FARNEBACK_LEAST_POLY_SIGMA, .most = FARNEBACK_MAX_POLY_SIGMA,
      .help = "standard deviation of the fit's weights"},
+    {"damping", .type = OPTION_FLOAT, PARAM(damping), .value = "WEIGHT", .least = 0,
+     .most = FARNEBACK_MAX_WEIGHT, .help = "pull towards no motion where texture is weak"},
+    {"inertia", .type = OPTION_FLOAT, PARAM(inertia), .value = "WEIGHT", .least = 0,
+     .most = FARNEBACK_MAX_WEIGHT, .help = "pull towards the flow so far where texture is weak"},
+    {"skip-outside", .type = OPTION_SWITCH, PARAM(skip_outside),
+     .help = "let pixels that leave the frame follow their neighbours"},
+    {"propagations", .type = OPTION_INT, PARAM(propagations), .value = "N", .least = 0,
+     .most = FARNEBACK_MAX_ITERATIONS,
+     .help = "try neighbours' vectors before each of a level's last N updates"},
+    {"reach", .type = OPTION_INT, PARAM(reach), .value = "PIXELS", .least = 1,
+     .most = FARNEBACK_MAX_REACH, .help = "distance to those neighbours, halved each time"},
+    {"median", .type = OPTION_SWITCH, PARAM(median), .help = "5x5 median filter at each level"},
     {0},
 };
 
 static const Preset PRESETS[] = {
-    {"default", "for now the same as classic", &FARNEBACK_CLASSIC},
+    {"default", "follows large motion, faint texture and changes of light", &FARNEBACK_DEFAULT},
     {"classic", "the textbook method, with the result that OpenCV gives", &FARNEBACK_CLASSIC},
     {0},
 };
@@ -39,7 +61,7 @@ static const FlowTool TOOL = {
         "Dense optical flow from each frame to the next, by Farneback's polynomial expansion.",
     .examples = "cv-farneback a.png b.png -o flow.flo\n"
                 "cv-farneback frames/ -o flow/%05d.png\n"
-                "cv-farneback --window 21 --gaussian a.png b.png | cv-viz - -o flow.png",
+                "cv-farneback -p classic --window 21 --gaussian a.png b.png | cv-viz - -o flow.png",
     .options = OPTIONS,
     .presets = PRESETS,
     .params_size = sizeof(FarnebackParams),

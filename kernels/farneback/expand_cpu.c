@@ -3,6 +3,7 @@
 #include "kernels/farneback/fit_span.h"
 
 enum { BAND_ROWS = 8, PADDED_SPAN = SPAN + 2 * FARNEBACK_MAX_POLY_N };
+enum { DEFAULT_RADIUS = 3, CLASSIC_RADIUS = 5 }; // the presets' poly_n
 
 typedef struct {
     const FitFilters *filters;
@@ -24,30 +25,20 @@ static inline void set_column(ColumnFits *columns, ptrdiff_t i, ColumnFit fit) {
     columns->curve[i] = fit.curve;
 }
 
-// The loops over one distance are not inlined, or gcc merges two into one that stays scalar.
-static __attribute__((noinline)) void add_down(ColumnFits *restrict columns, int offset, int count,
-                                               const FitFilters *filters, int distance,
-                                               const float *above, const float *centre,
-                                               const float *below) {
-    for (int i = 0; i < count; i++)
-        set_column(columns, offset + i,
-                   column_fit_add(get_column(columns, offset + i), filters, distance, above[i],
-                                  centre[i], below[i]));
-}
-
-static void fit_columns(ColumnFits *restrict columns, const FitFilters *filters,
-                        const ExpandLevel *level, int left, int count, int y) {
-    const int radius = filters->radius, origin = left - radius, padded = count + 2 * radius;
+PORTABLE void fit_columns(ColumnFits *restrict columns, const FitFilters *filters, int radius,
+                          const ExpandLevel *level, int left, int count, int y) {
+    const int origin = left - radius, padded = count + 2 * radius;
     const int first = max_int(origin, 0), end = min_int(origin + padded, level->width);
-    const float *centre = level->image + pixel_index(0, y, level->width);
-    for (int x = first; x < end; x++)
-        set_column(columns, x - origin, column_fit_start(filters, centre[x]));
-    for (int distance = 1; distance <= radius; distance++) {
-        const float *above = level->image + pixel_index(0, max_int(y - distance, 0), level->width);
-        const float *below =
-            level->image + pixel_index(0, min_int(y + distance, level->height - 1), level->width);
-        add_down(columns, first - origin, end - first, filters, distance, above + first,
-                 centre + first, below + first);
+    const float *rows[2 * FARNEBACK_MAX_POLY_N + 1], **centre = rows + radius;
+    for (int j = -radius; j <= radius; j++)
+        centre[j] =
+            level->image + pixel_index(0, clamp_int(y + j, 0, level->height - 1), level->width);
+    for (int x = first; x < end; x++) {
+        ColumnFit fit = column_fit_start(filters, centre[0][x]);
+        UNROLLED
+        for (int j = 1; j <= radius; j++)
+            fit = column_fit_add(fit, filters, j, centre[-j][x], centre[0][x], centre[j][x]);
+        set_column(columns, x - origin, fit);
     }
     for (int i = 0; i < first - origin; i++)
         set_column(columns, i, get_column(columns, first - origin));
@@ -55,24 +46,21 @@ static void fit_columns(ColumnFits *restrict columns, const FitFilters *filters,
         set_column(columns, i, get_column(columns, end - origin - 1));
 }
 
-static __attribute__((noinline)) void add_across(FitSpan *restrict fits, const FitFilters *filters,
-                                                 const ColumnFits *columns, int count,
-                                                 int distance) {
-    const ptrdiff_t radius = filters->radius;
-    for (int i = 0; i < count; i++)
-        fit_span_set(fits, i,
-                     fit_add(fit_span_get(fits, i), filters, distance,
-                             get_column(columns, i + radius - distance), columns->mean[i + radius],
-                             get_column(columns, i + radius + distance)));
-}
-
-static void fit_across(FitSpan *restrict fits, const FitFilters *filters, const ColumnFits *columns,
-                       int count) {
-    const int radius = filters->radius;
-    for (int i = 0; i < count; i++)
-        fit_span_set(fits, i, fit_start(filters, get_column(columns, i + radius)));
-    for (int distance = 1; distance <= radius; distance++)
-        add_across(fits, filters, columns, count, distance);
+// The loops vectorise only with `radius` a constant. It may exceed the filters' own, as their
+// further weights are 0.
+PORTABLE void fit_span(FitSpan *restrict fits, const FitFilters *filters, int radius,
+                       const ExpandLevel *level, int left, int count, int y) {
+    ColumnFits columns;
+    fit_columns(&columns, filters, radius, level, left, count, y);
+    for (int i = 0; i < count; i++) {
+        const int centre = i + radius;
+        Fit fit = fit_start(filters, get_column(&columns, centre));
+        UNROLLED
+        for (int j = 1; j <= radius; j++)
+            fit = fit_add(fit, filters, j, get_column(&columns, centre - j), columns.mean[centre],
+                          get_column(&columns, centre + j));
+        fit_span_set(fits, i, fit);
+    }
 }
 
 static void store_fits(AxisTerms *restrict axes, float *restrict xy, const FitSpan *fits,
@@ -88,14 +76,17 @@ static void expand_band(const void *context, size_t begin, size_t end, size_t wo
     const LevelTask *task = context;
     const ExpandLevel *level = task->level;
     const FitFilters filters = *task->filters;
-    ColumnFits columns;
     FitSpan fits;
     for (int y = (int)begin; y < (int)end; y++) {
         for (int left = 0; left < level->width; left += SPAN) {
             const int count = min_int(SPAN, level->width - left);
             const size_t start = pixel_index(left, y, level->width);
-            fit_columns(&columns, &filters, level, left, count, y);
-            fit_across(&fits, &filters, &columns, count);
+            if (filters.radius <= DEFAULT_RADIUS)
+                fit_span(&fits, &filters, DEFAULT_RADIUS, level, left, count, y);
+            else if (filters.radius <= CLASSIC_RADIUS)
+                fit_span(&fits, &filters, CLASSIC_RADIUS, level, left, count, y);
+            else
+                fit_span(&fits, &filters, FARNEBACK_MAX_POLY_N, level, left, count, y);
             store_fits(level->expansion.axes + start, level->expansion.xy + start, &fits, count);
         }
     }

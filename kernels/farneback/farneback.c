@@ -4,110 +4,139 @@
 #include "common/base/memory.h"
 #include "kernels/farneback/farneback_filters.h"
 #include "kernels/farneback/farneback_stages.h"
-#include "kernels/shared/flow_resize.h"
+#include "kernels/shared/contrast.h"
+#include "kernels/shared/flow_ladder.h"
+#include "kernels/shared/flow_median.h"
 
 #include <stdlib.h>
 
-const FarnebackParams FARNEBACK_CLASSIC = {
-    .levels = 6,
-    .min_side = 32,
-    .scale = 0.5f,
-    .window = 13,
-    .gaussian = false,
-    .iterations = 10,
-    .poly_n = 5,
-    .poly_sigma = 1.1f,
-};
+_Static_assert((int)FARNEBACK_MAX_LEVELS <= (int)FLOW_LADDER_MOST_RUNGS, "a rung for each level");
+
+// Inertia falls with a level's area, as coarse levels must move freely, but not so far that
+// rounding decides the flow along a straight edge.
+static const double LEAST_INERTIA_SHARE = 1.0 / 256;
 
 typedef struct {
     Device *device;
     FarnebackParams params;
-    Window window;
-    ShrinkJob pyramid; // all but the frame's samples
-    int slot_count;
-    ExpandJob slots[FLOW_MOST_SLOTS];
+    FlowLayout layout;
+    FlowLadder ladder;                           // has the levels' count and sizes
+    PyramidLevel grey[FARNEBACK_MAX_LEVELS];     // the latest frame's levels
+    PyramidLevel textures[FARNEBACK_MAX_LEVELS]; // the same, as they are fitted
+    ShrinkJob shrink;                            // unless halved; all but the frame's samples
     float *blurs[FARNEBACK_MAX_LEVELS];
-    FlowVector *flows[2]; // each step reads one and writes the other; the last writes the first
-    float *update_scratch;
+    ContrastFilter contrast;
+    ExpandJob slots[FLOW_MOST_SLOTS];
+    Window window;
+    FlowVector *spare_flow;
+    float *window_scratch;
     void *memory;
 } Farneback;
 
-static bool check_range(const char *name, double value, double least, double most, Error *error) {
-    // Bounds are rounded as the parameters were.
-    return (value >= (float)least && value <= (float)most) ||
-           error_set(error, "%s must be from %g to %g, not %g", name, least, most, value);
-}
-
-static bool check(const void *context, Error *error) {
-    const FarnebackParams *params = context;
-    return check_range("levels", params->levels, 1, FARNEBACK_MAX_LEVELS, error) &&
-           check_range("min-side", params->min_side, FARNEBACK_LEAST_MIN_SIDE, IMAGE_MAX_SIDE,
-                       error) &&
-           check_range("scale", params->scale, FARNEBACK_LEAST_SCALE, FARNEBACK_MAX_SCALE, error) &&
-           check_range("window", params->window, 1, FARNEBACK_MAX_WINDOW, error) &&
-           check_range("iterations", params->iterations, 1, FARNEBACK_MAX_ITERATIONS, error) &&
-           check_range("poly-n", params->poly_n, 1, FARNEBACK_MAX_POLY_N, error) &&
-           check_range("poly-sigma", params->poly_sigma, FARNEBACK_LEAST_POLY_SIGMA,
-                       FARNEBACK_MAX_POLY_SIGMA, error) &&
-           (params->window % 2 == 1 ||
-            error_set(error, "window must be odd, not %d", params->window));
+static bool is_halved(const FarnebackParams *params) {
+    return params->cascade && params->scale == 0.5f;
 }
 
 static double level_scale(const FarnebackParams *params, int level) {
     return pow(params->scale, level);
 }
 
-static void choose_levels(ShrinkJob *pyramid, const FarnebackParams *params) {
-    const int width = pyramid->frame.width, height = pyramid->frame.height;
+// ---- The plan
+
+static void choose_halved_levels(Farneback *plan, int width, int height) {
+    plan->ladder.count =
+        pyramid_count_levels(width, height, plan->params.min_side, plan->params.levels);
+    for (int i = 0; i < plan->ladder.count; i++) {
+        FlowRung *rung = &plan->ladder.rungs[i];
+        *rung = (FlowRung){.width = width, .height = height};
+        width = divide_up(width, 2);
+        height = divide_up(height, 2);
+        rung->from_coarser = flow_resize_doubled(NULL, width, height);
+    }
+}
+
+static void choose_sampled_levels(Farneback *plan, int width, int height) {
+    const FarnebackParams *params = &plan->params;
+    plan->shrink.frame = (Frame){.width = width, .height = height};
     for (int i = 0; i < params->levels; i++) {
         const double scale = level_scale(params, i);
         if (i > 0 && min_int(width, height) * scale < params->min_side)
             break;
-        ShrinkLevel *level = &pyramid->levels[pyramid->level_count++];
+        ShrinkLevel *level = &plan->shrink.levels[i];
         level->width = (int)lrint(width * scale);
         level->height = (int)lrint(height * scale);
         level->step_x = (float)width / (float)level->width;
         level->step_y = (float)height / (float)level->height;
         level->blur_radius = farneback_blur_radius(scale);
+        plan->ladder.rungs[i] = (FlowRung){.width = level->width, .height = level->height};
+        plan->ladder.count = plan->shrink.level_count = i + 1;
+    }
+    for (int i = 0; i + 1 < plan->ladder.count; i++) {
+        FlowRung *rung = &plan->ladder.rungs[i];
+        rung->from_coarser =
+            flow_resize_between(NULL, rung[1].width, rung[1].height, rung->width, rung->height);
+        rung->from_coarser.gain_u = rung->from_coarser.gain_v = 1 / params->scale;
     }
 }
 
 static void lay_out_level(Farneback *plan, int index, Arena *arena) {
-    ShrinkLevel *level = &plan->pyramid.levels[index];
-    const int width = level->width, height = level->height;
-    level->blur = plan->blurs[index] =
-        arena_take(arena, farneback_blur_count(level->blur_radius), sizeof(float));
-    if (device_is_gpu(plan->device))
-        level->squat =
-            arena_take(arena, pixel_index(0, height, plan->pyramid.frame.width), sizeof(float));
-    level->image = arena_take(arena, pixel_index(0, height, width), sizeof(float));
-    for (int slot = 0; slot < plan->slot_count; slot++) {
+    const int width = plan->ladder.rungs[index].width, height = plan->ladder.rungs[index].height;
+    const size_t count = pixel_index(0, height, width);
+    plan->grey[index] = (PyramidLevel){arena_take(arena, count, sizeof(float)), width, height};
+    plan->textures[index] = plan->grey[index];
+    if (plan->params.contrast_sigma > 0)
+        plan->textures[index].samples = arena_take(arena, count, sizeof(float));
+    const size_t capacity = expansion_capacity(width, height);
+    for (int slot = 0; slot < plan->layout.slots; slot++) {
         ExpandLevel *fitted = &plan->slots[slot].levels[index];
-        *fitted = (ExpandLevel){.width = width, .height = height, .image = level->image};
-        const size_t capacity = expansion_capacity(width, height);
+        *fitted = (ExpandLevel){width, height, .image = plan->textures[index].samples};
         fitted->expansion.axes = arena_take(arena, capacity, sizeof(AxisTerms));
         fitted->expansion.xy = arena_take(arena, capacity, sizeof(float));
     }
 }
 
-static void lay_out(void *context, Arena *arena) {
-    Farneback *plan = context;
-    ShrinkJob *pyramid = &plan->pyramid;
-    const int width = pyramid->frame.width, height = pyramid->frame.height;
-    for (int i = 0; i < pyramid->level_count; i++)
-        lay_out_level(plan, i, arena);
-    plan->flows[1] = arena_take(arena, pixel_index(0, height, width), sizeof(FlowVector));
-    const int widest_blur = pyramid->levels[pyramid->level_count - 1].blur_radius;
-    pyramid->scratch = arena_take(
+static void lay_out_shrink(Farneback *plan, Arena *arena) {
+    ShrinkJob *shrink = &plan->shrink;
+    const int width = shrink->frame.width;
+    for (int i = 0; i < shrink->level_count; i++) {
+        ShrinkLevel *level = &shrink->levels[i];
+        level->image = plan->grey[i].samples;
+        level->blur = plan->blurs[i] =
+            arena_take(arena, farneback_blur_count(level->blur_radius), sizeof(float));
+        if (device_is_gpu(plan->device))
+            level->squat = arena_take(arena, pixel_index(0, level->height, width), sizeof(float));
+    }
+    const int widest_blur = shrink->levels[shrink->level_count - 1].blur_radius;
+    shrink->scratch = arena_take(
         arena, device_worker_count(plan->device) * shrink_scratch_count(width, widest_blur),
         sizeof(float));
-    plan->update_scratch =
-        arena_take(arena, update_scratch_count(plan->device, width, height, plan->window.radius),
+}
+
+static void lay_out(void *context, Arena *arena) {
+    Farneback *plan = context;
+    const int width = (int)plan->layout.width, height = (int)plan->layout.height;
+    for (int i = 0; i < plan->ladder.count; i++)
+        lay_out_level(plan, i, arena);
+    if (!is_halved(&plan->params))
+        lay_out_shrink(plan, arena);
+    if (plan->layout.has_initial)
+        flow_ladder_lay_out(&plan->ladder, arena);
+    plan->spare_flow = arena_take(arena, pixel_index(0, height, width), sizeof(FlowVector));
+    plan->window_scratch =
+        arena_take(arena, window_scratch_count(plan->device, width, height, plan->window.radius),
                    sizeof(float));
 }
 
+// Only the frame's own level can be so thin that these are read.
+static void clear_padding(Device *device, const ExpandLevel *level) {
+    const size_t count = pixel_index(0, level->height, level->width);
+    const size_t padding = expansion_capacity(level->width, level->height) - count;
+    device_fill(device, level->expansion.axes + count, 0, padding * sizeof(AxisTerms));
+    device_fill(device, level->expansion.xy + count, 0, padding * sizeof(float));
+}
+
 static bool upload_blur(Farneback *plan, int level, Error *error) {
-    const size_t count = farneback_blur_count(plan->pyramid.levels[level].blur_radius);
+    const size_t count = farneback_blur_count(plan->shrink.levels[level].blur_radius);
     float *weights = memory_allocate(count, sizeof *weights, error);
     if (!weights)
         return false;
@@ -128,25 +157,31 @@ static void destroy(void *context) {
 static void *create(Device *device, const void *context, const FlowLayout *layout, Error *error) {
     const FarnebackParams *params = context;
     const size_t width = layout->width, height = layout->height;
-    if (!check(params, error) || !image_check_size(width, height, error))
+    if (!farneback_check(params, error) || !image_check_size(width, height, error))
         return NULL;
     Farneback *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
     plan->device = device;
     plan->params = *params;
-    plan->slot_count = layout->slots;
-    plan->window = farneback_window(params->window, params->gaussian);
-    plan->pyramid.frame = (Frame){.width = (int)width, .height = (int)height};
-    choose_levels(&plan->pyramid, params);
-    for (int slot = 0; slot < plan->slot_count; slot++) {
+    plan->layout = *layout;
+    plan->window = farneback_window(params->window, params->gaussian, params->damping);
+    if (params->contrast_sigma > 0)
+        plan->contrast = contrast_filter(params->contrast_sigma, params->noise);
+    if (is_halved(params))
+        choose_halved_levels(plan, (int)width, (int)height);
+    else
+        choose_sampled_levels(plan, (int)width, (int)height);
+    for (int slot = 0; slot < layout->slots; slot++) {
         plan->slots[slot].filters = farneback_fit_filters(params->poly_n, params->poly_sigma);
-        plan->slots[slot].level_count = plan->pyramid.level_count;
+        plan->slots[slot].level_count = plan->ladder.count;
     }
 
     plan->memory = device_allocate_arena(device, lay_out, plan, error);
     bool ready = plan->memory != NULL;
-    for (int i = 0; ready && i < plan->pyramid.level_count; i++)
+    for (int slot = 0; ready && slot < layout->slots; slot++)
+        clear_padding(device, &plan->slots[slot].levels[0]);
+    for (int i = 0; ready && i < plan->shrink.level_count; i++)
         ready = upload_blur(plan, i, error);
     if (!ready) {
         destroy(plan);
@@ -155,52 +190,100 @@ static void *create(Device *device, const void *context, const FlowLayout *layou
     return plan;
 }
 
+// ---- A frame
+
+// As many of the plan's levels from `first` on as a Pyramid holds.
+static Pyramid pyramid_of(const Farneback *plan, const PyramidLevel *levels, int first) {
+    Pyramid pyramid = {.level_count = min_int(plan->ladder.count - first, PYRAMID_MAX_LEVELS)};
+    for (int i = 0; i < pyramid.level_count; i++)
+        pyramid.levels[i] = levels[first + i];
+    return pyramid;
+}
+
 static void prepare(void *context, int slot, const Frame *frame) {
     Farneback *plan = context;
-    ShrinkJob pyramid = plan->pyramid;
-    pyramid.frame = *frame;
-    farneback_shrink(plan->device, &pyramid);
+    if (is_halved(&plan->params)) {
+        const Pyramid pyramid = pyramid_of(plan, plan->grey, 0);
+        pyramid_build(plan->device, &pyramid, frame);
+    } else {
+        ShrinkJob shrink = plan->shrink;
+        shrink.frame = *frame;
+        farneback_shrink(plan->device, &shrink);
+    }
+    if (plan->params.contrast_sigma > 0)
+        for (int first = 0; first < plan->ladder.count; first += PYRAMID_MAX_LEVELS)
+            contrast_normalise(plan->device, &(ContrastJob){pyramid_of(plan, plan->grey, first),
+                                                            pyramid_of(plan, plan->textures, first),
+                                                            plan->contrast});
     farneback_expand(plan->device, &plan->slots[slot]);
 }
 
-// A level starts from the flow of the one above it, and the coarsest from rest.
-static void start_level(Farneback *plan, int index, const FlowVector *coarse, FlowVector *flow) {
-    const ShrinkLevel *level = &plan->pyramid.levels[index];
-    if (index == plan->pyramid.level_count - 1) {
-        device_fill(plan->device, flow, 0,
-                    pixel_index(0, level->height, level->width) * sizeof *flow);
-        return;
+// ---- A pair
+
+static int iterations_at(const FarnebackParams *params, int level) {
+    return params->iterations + level * params->extra_iterations;
+}
+
+static int count_steps(const Farneback *plan) {
+    const FarnebackParams *params = &plan->params;
+    int steps = 0;
+    for (int level = 0; level < plan->ladder.count; level++) {
+        const int iterations = iterations_at(params, level);
+        steps += 1 + iterations + min_int(params->propagations, iterations) + params->median;
     }
-    const ShrinkLevel *above = level + 1;
-    FlowResizeJob job = {
-        flow_resize_between(coarse, above->width, above->height, level->width, level->height), flow,
-        level->width, level->height};
-    job.resize.gain_u = job.resize.gain_v = 1 / plan->params.scale;
-    flow_resize(plan->device, &job);
+    return steps;
+}
+
+// Each step reads `job->flow` and writes `job->refined`; a swap makes its result the next one's
+// input.
+static void iterate(Device *device, RefineJob *job, int iterations) {
+    if (iterations == 0)
+        return;
+    job->iterations = iterations;
+    farneback_update(device, job);
+    if (iterations % 2 == 1)
+        swap_fields(job);
+}
+
+static void refine_flow(Device *device, const FarnebackParams *params, int level, RefineJob *job) {
+    const int iterations = iterations_at(params, level);
+    const int propagations = min_int(params->propagations, iterations);
+    iterate(device, job, iterations - propagations);
+    job->reach = params->reach;
+    for (int i = 0; i < propagations; i++, job->reach = divide_up(job->reach, 2)) {
+        farneback_propagate(device, job);
+        swap_fields(job);
+        iterate(device, job, 1);
+    }
+    if (params->median) {
+        flow_median(device, &(FlowMedianJob){job->flow, job->refined, job->width, job->height});
+        swap_fields(job);
+    }
 }
 
 static void estimate(void *context, const FlowPair *pair) {
     Farneback *plan = context;
-    plan->flows[0] = pair->flow;
-    const int level_count = plan->pyramid.level_count, iterations = plan->params.iterations;
-    int current = level_count * (1 + iterations) % 2; // so that the last step writes flows[0]
-    for (int index = level_count - 1; index >= 0; index--) {
-        start_level(plan, index, plan->flows[current], plan->flows[1 - current]);
-        current = 1 - current;
-
-        const ExpandLevel *from = &plan->slots[pair->from_slot].levels[index];
-        UpdateJob job = {.width = from->width,
-                         .height = from->height,
-                         .from = from->expansion,
-                         .to = plan->slots[pair->to_slot].levels[index].expansion,
-                         .scratch = plan->update_scratch,
-                         .window = plan->window};
-        for (int i = 0; i < iterations; i++, current = 1 - current) {
-            job.flow = plan->flows[current];
-            job.updated = plan->flows[1 - current];
-            farneback_update(plan->device, &job);
-        }
+    const FarnebackParams *params = &plan->params;
+    RefineJob job = {.flow = pair->flow,
+                     .refined = plan->spare_flow,
+                     .scratch = plan->window_scratch,
+                     .skip_outside = params->skip_outside,
+                     .window = plan->window};
+    if (count_steps(plan) % 2 == 1) // the last must write the pair's flow
+        swap_fields(&job);
+    flow_ladder_begin(plan->device, &plan->ladder, pair->initial);
+    for (int level = plan->ladder.count - 1; level >= 0; level--) {
+        const ExpandLevel *from = &plan->slots[pair->from_slot].levels[level];
+        const double area = pow(level_scale(params, level), 2);
+        job.width = from->width;
+        job.height = from->height;
+        job.from = from->expansion;
+        job.to = plan->slots[pair->to_slot].levels[level].expansion;
+        job.inertia = (float)(params->inertia * fmax(area, LEAST_INERTIA_SHARE));
+        flow_ladder_enter(plan->device, &plan->ladder, level, job.flow, job.refined);
+        swap_fields(&job);
+        refine_flow(plan->device, params, level, &job);
     }
 }
 
-const FlowMethod FARNEBACK_METHOD = {check, create, destroy, prepare, estimate};
+const FlowMethod FARNEBACK_METHOD = {farneback_check, create, destroy, prepare, estimate};

@@ -73,6 +73,7 @@ __device__ __forceinline__ void fit_across(const ColumnRow *rows, const FitFilte
 __global__ void expand(const __grid_constant__ ExpandJob job) {
     __shared__ ColumnRow columns[Tiles::ROWS];
     const LevelTile tile = this_block_tile<Tiles>(job);
+    await_earlier_kernels();
     const ExpandLevel &level = job.levels[tile.level];
     const int column = threadIdx.x, row = threadIdx.y * PER_THREAD, radius = job.filters.radius;
     if (column < Tiles::COLUMNS + 2 * radius)
@@ -85,5 +86,6 @@ __global__ void expand(const __grid_constant__ ExpandJob job) {
 } // namespace
 
 void farneback_expand_cuda(Device *device, const ExpandJob *job) {
-    launch(device, expand, {tiles_in_pyramid<Tiles>(*job), dim3(BLOCK_COLUMNS, BLOCK_ROWS)}, *job);
+    launch_early(device, expand, {tiles_in_pyramid<Tiles>(*job), dim3(BLOCK_COLUMNS, BLOCK_ROWS)},
+                 *job);
 }

@@ -3,7 +3,7 @@
 
 static const double BLUR_SIDE_IN_SIGMAS = 5;
 static const double WINDOW_SIGMA_PER_RADIUS = 0.3;
-static const double DAMPING = 1e-3; // for a window whose weights sum to 1
+static const double LEAST_DAMPING = 1e-30; // keeps 0 / 0 out of the solution
 
 static double bell(int distance, double sigma) {
     return distance == 0 ? 1 : exp(-0.5 * distance * distance / (sigma * sigma));
@@ -48,14 +48,14 @@ FitFilters farneback_fit_filters(int radius, double sigma) {
     return filters;
 }
 
-Window farneback_window(int side, bool gaussian) {
+Window farneback_window(int side, bool gaussian, double damping) {
     const int radius = side / 2;
     const double sigma = WINDOW_SIGMA_PER_RADIUS * radius;
     // Sums are left unscaled. The weights enter a determinant four times: two axes, two factors.
     const double total = gaussian ? bell_moment(radius, sigma, 0) : side;
     Window window = {.radius = radius,
                      .box = !gaussian && radius >= WINDOW_LEAST_BOX_RADIUS,
-                     .damping = (float)(DAMPING * pow(total, 4))};
+                     .damping = (float)(damping * pow(total, 4) + LEAST_DAMPING)};
     for (int i = 0; i <= radius; i++)
         window.weights[i] = gaussian ? (float)bell(i, sigma) : 1;
     return window;

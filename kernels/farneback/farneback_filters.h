@@ -1,7 +1,7 @@
 // The weights that the stages apply, worked out on the host when a plan is made.
 #pragma once
 
-#include "kernels/farneback/farneback_math.h"
+#include "kernels/farneback/window_math.h"
 
 // The blur before sampling a level that is `scale` times the frame's size.
 int farneback_blur_radius(double scale);
@@ -15,4 +15,5 @@ static inline size_t farneback_blur_count(int radius) {
 
 FitFilters farneback_fit_filters(int radius, double sigma);
 
-Window farneback_window(int side, bool gaussian);
+// `damping` is for a window whose weights sum to 1.
+Window farneback_window(int side, bool gaussian, double damping);

@@ -31,6 +31,7 @@ template <typename Sample>
 __global__ void shrink_down(const __grid_constant__ ShrinkJob job) {
     constexpr int PER_THREAD = DownTiles::PER_THREAD;
     const LevelTile tile = this_block_tile<DownTiles>(job);
+    await_earlier_kernels();
     const ShrinkLevel &level = job.levels[tile.level];
     const int width = job.frame.width, height = job.frame.height;
     const int x = tile.left + threadIdx.x, y = tile.top + threadIdx.y;
@@ -58,6 +59,7 @@ __global__ void shrink_down(const __grid_constant__ ShrinkJob job) {
 __global__ void shrink_across(const __grid_constant__ ShrinkJob job) {
     constexpr int PER_THREAD = AcrossTiles::PER_THREAD;
     const LevelTile tile = this_block_tile<AcrossTiles>(job);
+    await_earlier_kernels();
     const ShrinkLevel &level = job.levels[tile.level];
     const int frame_width = job.frame.width, lanes = AcrossTiles::lanes_per_pixel(level);
     const int first_tap = threadIdx.x & (lanes - 1);
@@ -94,7 +96,7 @@ __global__ void shrink_across(const __grid_constant__ ShrinkJob job) {
 
 void farneback_shrink_cuda(Device *device, const ShrinkJob *job) {
     const dim3 block(WARP_SIZE, BLOCK_ROWS);
-    launch(device, job->frame.deep ? shrink_down<float> : shrink_down<uint8_t>,
-           {tiles_in_pyramid<DownTiles>(*job), block}, *job);
-    launch(device, shrink_across, {tiles_in_pyramid<AcrossTiles>(*job), block}, *job);
+    launch_early(device, job->frame.deep ? shrink_down<float> : shrink_down<uint8_t>,
+                 {tiles_in_pyramid<DownTiles>(*job), block}, *job);
+    launch_early(device, shrink_across, {tiles_in_pyramid<AcrossTiles>(*job), block}, *job);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/device/stage.h"
-#include "kernels/farneback/farneback_math.h"
+#include "kernels/farneback/window_math.h"
 
 typedef struct {
     int width, height;
@@ -44,32 +44,45 @@ typedef struct {
 
 DECLARE_STAGE(farneback_expand, ExpandJob)
 
-// One iteration at one level: each pixel's equations at `flow`, summed over the window with
-// repeated edges, and solved.
+// One step at one level. Each pixel's terms are summed over the window, with repeated edges.
 typedef struct {
     int width, height;
     Expansion from, to;
-    const FlowVector *flow;
-    FlowVector *updated; // not `flow`
-    float *scratch;      // update_scratch_count() floats
+    FlowVector *flow, *refined; // input and output, which do not overlap
+    float *scratch;             // window_scratch_count() floats
+    int iterations;             // update: the fields swap roles from each to the next
+    float inertia;              // update: how strongly each pixel holds to `flow`
+    bool skip_outside;          // update: a pixel that leaves the level gives no equations
+    int reach;                  // propagation: how far away the neighbours are
     Window window;
-} UpdateJob;
+} RefineJob;
+
+static inline void swap_fields(RefineJob *job) {
+    FlowVector *flow = job->flow;
+    job->flow = job->refined;
+    job->refined = flow;
+}
 
 enum {
-    UPDATE_STRIP_COLUMNS = 320,  // CPU: the most that a worker walks down at once
-    UPDATE_RUN_ROWS = 4,         // CPU: rows that share their vertical sums
-    UPDATE_MAX_FUSED_RADIUS = 12 // GPU: wider windows go through device memory
+    WINDOW_STRIP_COLUMNS = 320,  // CPU: the most that a worker walks down at once
+    WINDOW_RUN_ROWS = 4,         // CPU: rows that share their vertical sums
+    WINDOW_MAX_FUSED_RADIUS = 12 // GPU: wider windows go through device memory
 };
 
-static inline size_t update_ring_count(int radius) {
-    return (size_t)(2 * radius + UPDATE_RUN_ROWS) * EQUATION_TERMS * UPDATE_STRIP_COLUMNS;
+static inline size_t window_ring_count(int radius) {
+    return (size_t)(2 * radius + WINDOW_RUN_ROWS) * TERM_COUNT * WINDOW_STRIP_COLUMNS;
 }
 
-static inline size_t update_scratch_count(const Device *device, int width, int height, int radius) {
+static inline size_t window_scratch_count(const Device *device, int width, int height, int radius) {
     if (!device_is_gpu(device))
-        return device_worker_count(device) * update_ring_count(radius);
-    return radius > UPDATE_MAX_FUSED_RADIUS ? pixel_index(0, height, width) * 2 * EQUATION_TERMS
-                                            : 0;
+        return device_worker_count(device) * window_ring_count(radius);
+    return radius > WINDOW_MAX_FUSED_RADIUS ? pixel_index(0, height, width) * 2 * TERM_COUNT : 0;
 }
 
-DECLARE_STAGE(farneback_update, UpdateJob)
+// The paper's iterations: each solves the equations that the fits give at `flow`.
+DECLARE_STAGE(farneback_update, RefineJob)
+
+// Shifts the field by `reach` in each of four directions. Each pixel takes its vector from the
+// field, shifted or not, under which the slopes in its window match best, unless
+// that vector is close to its own.
+DECLARE_STAGE(farneback_propagate, RefineJob)

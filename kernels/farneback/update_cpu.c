@@ -1,189 +1,179 @@
-// A worker walks down a tile. Each row's equations are summed across into a ring of rows; every
-// UPDATE_RUN_ROWS rows the ring is summed down and solved. No sum ever subtracts, so a strong edge
-// leaves no rounding error beside it, and the result does not depend on the tiling.
-#include "kernels/farneback/equations_cpu.h"
+// Three loops, so that the scattered reads in the second do not keep the others from vectorising.
+#include "kernels/farneback/fit_span.h"
+#include "kernels/farneback/groups_cpu.h"
+#include "kernels/farneback/window_cpu.h"
+
+typedef struct __attribute__((aligned(32))) {
+    float u[SPAN], v[SPAN], trust[SPAN];
+    int corner[SPAN];
+    float across[SPAN], down[SPAN];
+    float up[SPAN];     // 1 - down
+    int stand_in[SPAN]; // all ones where the second frame's fit is made up
+    FitSpan pairs;
+} Span;
+
+static void split_flows(Span *restrict span, const FlowVector *flows, int count) {
+    int i = 0;
+#ifdef __AVX2__ // gcc would shuffle across halves, which is slow on some processors
+    for (; i + GROUP <= count; i += GROUP) {
+        const Pairs group = load_flows(flows + i);
+        _mm256_storeu_ps(span->u + i, group.x);
+        _mm256_storeu_ps(span->v + i, group.y);
+    }
+#endif
+    for (; i < count; i++) {
+        span->u[i] = flows[i].u;
+        span->v[i] = flows[i].v;
+    }
+}
+
+PORTABLE void find_landings(Span *restrict span, const RefineJob *job, Stretch stretch,
+                            bool skip_outside) {
+    const int width = job->width, height = job->height;
+    const Place last = last_place(width, height);
+    for (int i = 0; i < stretch.count; i++) {
+        const FlowVector flow = {span->u[i], span->v[i]};
+        const Place start = {(float)(stretch.left + i), (float)stretch.y};
+        const Place end = move_place(start, flow);
+        const Landing landing = find_landing(end, width, height);
+        span->trust[i] = skip_outside ? vector_trust(start, end, last)
+                                      : classic_trust(stretch.left + i, stretch.y, width, height);
+        span->corner[i] = landing.corner;
+        span->across[i] = landing.across;
+        span->down[i] = landing.down;
+        span->up[i] = 1 - landing.down;
+        span->stand_in[i] = !skip_outside && distance_to_edge(end, last) < 0 ? -1 : 0;
+    }
+}
+
+typedef float AxisVector __attribute__((vector_size(sizeof(AxisTerms)), may_alias));
+
+// sample_fit() with the four axis terms in one register. `from` starts at the span.
+static inline void gather_pixel(Span *span, Expansion from, Expansion to, ptrdiff_t width, int i) {
+    const Fit first = fit_at(from, i);
+    if (span->stand_in[i]) {
+        fit_span_set(&span->pairs, i, pair_fits(first, without_slope(first)));
+        return;
+    }
+    const float across = span->across[i], down = span->down[i], up = span->up[i];
+    const AxisVector *axes = (const AxisVector *)to.axes + span->corner[i];
+    const AxisVector left = down * axes[width] + up * axes[0];
+    const AxisVector right = down * axes[width + 1] + up * axes[1];
+    const AxisVector terms = across * right + (1 - across) * left;
+    const float *xy = to.xy + span->corner[i];
+    const Fit second = {
+        {terms[0], terms[1], terms[2], terms[3]},
+        blend(blend(xy[0], xy[width], down), blend(xy[1], xy[width + 1], down), across)};
+    fit_span_set(&span->pairs, i, pair_fits(first, second));
+}
 
 #ifdef __AVX2__
-enum { LANES = 8 };
-#else
-enum { LANES = 4 };
+static inline __m256 blend_lanes(__m256 a, __m256 b, __m256 share) {
+    return share * b + (1 - share) * a;
+}
+
+// The axis terms of a pixel's left and right neighbours, each blended down its column.
+static inline __m256 blend_columns(const Span *span, Expansion to, ptrdiff_t width, int i) {
+    const AxisTerms *upper = to.axes + span->corner[i];
+    return _mm256_broadcast_ss(span->down + i) * _mm256_loadu_ps(&upper[width].x) +
+           _mm256_broadcast_ss(span->up + i) * _mm256_loadu_ps(&upper->x);
+}
+
+// A register holds the axis terms of pixels k and k + 4, so every shuffle stays within its half.
+static inline void store_axes(FitSpan *fits, int i, const __m256 terms[4]) {
+    const __m256 slopes01 = _mm256_unpacklo_ps(terms[0], terms[1]);
+    const __m256 slopes23 = _mm256_unpacklo_ps(terms[2], terms[3]);
+    const __m256 curves01 = _mm256_unpackhi_ps(terms[0], terms[1]);
+    const __m256 curves23 = _mm256_unpackhi_ps(terms[2], terms[3]);
+    _mm256_storeu_ps(fits->x + i, _mm256_shuffle_ps(slopes01, slopes23, _MM_SHUFFLE(1, 0, 1, 0)));
+    _mm256_storeu_ps(fits->y + i, _mm256_shuffle_ps(slopes01, slopes23, _MM_SHUFFLE(3, 2, 3, 2)));
+    _mm256_storeu_ps(fits->xx + i, _mm256_shuffle_ps(curves01, curves23, _MM_SHUFFLE(1, 0, 1, 0)));
+    _mm256_storeu_ps(fits->yy + i, _mm256_shuffle_ps(curves01, curves23, _MM_SHUFFLE(3, 2, 3, 2)));
+}
+
+// Declines a group that needs a stand-in, which is rare.
+static inline bool gather_group(Span *span, Expansion from, Expansion to, ptrdiff_t width, int i) {
+    if (_mm256_movemask_ps(_mm256_loadu_ps((const float *)(span->stand_in + i))))
+        return false;
+    const __m256 across = _mm256_loadu_ps(span->across + i), down = _mm256_loadu_ps(span->down + i);
+    const Pairs upper = gather_pairs(to.xy, 1, span->corner + i);
+    const Pairs lower = gather_pairs(to.xy + width, 1, span->corner + i);
+    const __m256 xy = blend_lanes(blend_lanes(upper.x, lower.x, down),
+                                  blend_lanes(upper.y, lower.y, down), across);
+
+    const __m256 slope_signs = _mm256_setr_ps(-0.0f, -0.0f, 0, 0, -0.0f, -0.0f, 0, 0);
+    __m256 pairs[4];
+    for (int k = 0; k < 4; k++) {
+        const __m256 low = blend_columns(span, to, width, i + k);
+        const __m256 high = blend_columns(span, to, width, i + k + 4);
+        const __m256 second = blend_lanes(_mm256_permute2f128_ps(low, high, 0x20),
+                                          _mm256_permute2f128_ps(low, high, 0x31),
+                                          _mm256_permutevar_ps(across, _mm256_set1_epi32(k)));
+        pairs[k] = _mm256_loadu2_m128(&from.axes[i + k + 4].x, &from.axes[i + k].x) +
+                   _mm256_xor_ps(second, slope_signs);
+    }
+    store_axes(&span->pairs, i, pairs);
+    _mm256_storeu_ps(span->pairs.xy + i, _mm256_loadu_ps(from.xy + i) + xy);
+    return true;
+}
 #endif
 
-// Sums stay in registers across a loop of run-time length, which plain loops do not achieve.
-typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
-
-enum { TILES_PER_WORKER = 2, LEAST_TILE_ROWS = 24 };
-
-typedef struct {
-    float terms[EQUATION_TERMS][UPDATE_STRIP_COLUMNS];
-} SumRow;
-
-typedef struct {
-    const UpdateJob *job;
-    int strips, tile_columns, tile_rows;
-} Tiling;
-
-// The last `count` rows summed across, from the oldest at `first` on.
-typedef struct {
-    SumRow *rows;
-    int count, first;
-} Ring;
-
-static inline const SumRow *ring_row(Ring ring, int place) {
-    const int index = ring.first + place;
-    return &ring.rows[index < ring.count ? index : index - ring.count];
-}
-
-static inline Lanes load(const float *from) {
-    return *(const Lanes *)from;
-}
-
-static inline void store(float *to, Lanes value) {
-    *(Lanes *)to = value;
-}
-
-static inline void add_terms(Lanes *sum, const EquationRow *row, int x, float weight) {
-    for (int term = 0; term < EQUATION_TERMS; term++)
-        sum[term] += weight * load(row->terms[term] + x);
-}
-
-static inline void store_terms(SumRow *sums, int x, const Lanes *sum) {
-    for (int term = 0; term < EQUATION_TERMS; term++)
-        store(sums->terms[term] + x, sum[term]);
-}
-
-// Sums of three neighbours are made once, and each serves several windows.
-static void box_across(SumRow *sums, const EquationRow *row, int radius, int count) {
-    const int taps = 2 * radius + 1, triple_count = round_up(count, LANES) + taps - 3;
-    EquationRow triples;
-    for (int x = 0; x < triple_count; x += LANES) {
-        for (int term = 0; term < EQUATION_TERMS; term++) {
-            const float *at = row->terms[term] + x;
-            store(triples.terms[term] + x, load(at) + load(at + 1) + load(at + 2));
-        }
+static void gather_fits(Span *restrict span, const RefineJob *job, Stretch stretch) {
+    const ptrdiff_t width = job->width, last_group = width * job->height - GROUP;
+    const ptrdiff_t start = stretch.y * width + stretch.left;
+    const Expansion from = {job->from.axes + start, job->from.xy + start}, to = job->to;
+    const ptrdiff_t next_row = stretch.y + 1 < job->height ? width : 0;
+    const FlowVector *flows = job->flow + start, *refined = job->refined + start;
+    int i = 0;
+    for (; i + GROUP <= stretch.count; i += GROUP) {
+        const ptrdiff_t below = span->corner[i] + 2 * width;
+        const ptrdiff_t ahead = below < last_group ? below : last_group; // for the next row
+        prefetch_axes(to.axes + ahead);
+        __builtin_prefetch(to.xy + ahead);
+        prefetch_axes(from.axes + next_row + i);
+        __builtin_prefetch(from.xy + next_row + i);
+        __builtin_prefetch(flows + next_row + i);
+        __builtin_prefetch(refined + i);
+#ifdef __AVX2__
+        if (gather_group(span, from, to, width, i))
+            continue;
+#endif
+        for (int k = 0; k < GROUP; k++)
+            gather_pixel(span, from, to, width, i + k);
     }
-    for (int x = 0; x < count; x += LANES) {
-        Lanes sum[EQUATION_TERMS] = {0};
-        int tap = 0;
-        for (; tap + 3 <= taps; tap += 3)
-            add_terms(sum, &triples, x + tap, 1);
-        for (; tap < taps; tap++)
-            add_terms(sum, row, x + tap, 1);
-        store_terms(sums, x, sum);
+    for (; i < stretch.count; i++)
+        gather_pixel(span, from, to, width, i);
+}
+
+static void make_equation_span(TermRow *restrict row, int offset, const RefineJob *job,
+                               Stretch stretch) {
+    Span span;
+    split_flows(&span, job->flow + pixel_index(stretch.left, stretch.y, job->width), stretch.count);
+    if (job->skip_outside)
+        find_landings(&span, job, stretch, true);
+    else
+        find_landings(&span, job, stretch, false);
+    gather_fits(&span, job, stretch);
+    const float inertia = job->inertia;
+    for (int i = 0; i < stretch.count; i++) {
+        const Terms equations =
+            make_equations(fit_span_get(&span.pairs, i), (FlowVector){span.u[i], span.v[i]},
+                           span.trust[i], inertia);
+        for (int term = 0; term < TERM_COUNT; term++)
+            row->terms[term][offset + i] = equations.values[term];
     }
 }
 
-static void weigh_across(SumRow *sums, const EquationRow *row, const Window *window, int count) {
-    for (int x = 0; x < count; x += LANES) {
-        Lanes sum[EQUATION_TERMS] = {0};
-        for (int tap = 0; tap <= 2 * window->radius; tap++)
-            add_terms(sum, row, x + tap, window_weight(window, tap));
-        store_terms(sums, x, sum);
+static void solve_stretch(const SumRow *restrict sums, const RefineJob *job, Stretch stretch) {
+    FlowVector *flows = job->refined + pixel_index(stretch.left, stretch.y, job->width);
+    const float damping = job->window.damping;
+    for (int i = 0; i < stretch.count; i++) {
+        const FlowVector flow = solve_equations(sums_at(sums, i), damping);
+        flows[i].u = flow.u;
+        flows[i].v = flow.v;
     }
 }
 
-// The four windows share all rows but three at either end.
-static void box_down(SumRow *sums, Ring ring, int radius, int count) {
-    _Static_assert(UPDATE_RUN_ROWS == 4, "written out for four rows");
-    const SumRow *head[3], *tail[3];
-    for (int i = 0; i < 3; i++) {
-        head[i] = ring_row(ring, i);
-        tail[i] = ring_row(ring, 2 * radius + 1 + i);
-    }
-    for (int x = 0; x < count; x += LANES) {
-        Lanes shared[EQUATION_TERMS] = {0};
-        for (int tap = 3; tap <= 2 * radius; tap++)
-            for (int term = 0; term < EQUATION_TERMS; term++)
-                shared[term] += load(ring_row(ring, tap)->terms[term] + x);
-        for (int term = 0; term < EQUATION_TERMS; term++) {
-            const Lanes second = load(head[1]->terms[term] + x);
-            const Lanes next = load(tail[1]->terms[term] + x);
-            const Lanes upper = shared[term] + load(head[2]->terms[term] + x);
-            const Lanes first_tail = load(tail[0]->terms[term] + x);
-            store(sums[0].terms[term] + x, upper + second + load(head[0]->terms[term] + x));
-            store(sums[1].terms[term] + x, upper + second + first_tail);
-            store(sums[2].terms[term] + x, upper + (first_tail + next));
-            store(sums[3].terms[term] + x,
-                  shared[term] + (first_tail + next) + load(tail[2]->terms[term] + x));
-        }
-    }
-}
-
-static void weigh_down(SumRow *sums, Ring ring, const Window *window, int count) {
-    for (int x = 0; x < count; x += LANES) {
-        for (int i = 0; i < UPDATE_RUN_ROWS; i++) {
-            Lanes sum[EQUATION_TERMS] = {0};
-            for (int tap = 0; tap <= 2 * window->radius; tap++)
-                for (int term = 0; term < EQUATION_TERMS; term++)
-                    sum[term] +=
-                        window_weight(window, tap) * load(ring_row(ring, i + tap)->terms[term] + x);
-            store_terms(&sums[i], x, sum);
-        }
-    }
-}
-
-static void solve_row(FlowVector *restrict flows, const SumRow *sums, float damping, int count) {
-    for (int x = 0; x < count; x++) {
-        Equations sum;
-        for (int term = 0; term < EQUATION_TERMS; term++)
-            sum.terms[term] = sums->terms[term][x];
-        const FlowVector flow = solve_equations(sum, damping);
-        flows[x].u = flow.u;
-        flows[x].v = flow.v;
-    }
-}
-
-static void update_tile(const UpdateJob *job, SumRow *ring, int left, int count, int top,
-                        int bottom) {
-    const Window *window = &job->window;
-    const int radius = window->radius, ring_rows = 2 * radius + UPDATE_RUN_ROWS;
-    const int equation_count = round_up(count, LANES) + 2 * radius;
-    // Zeroed, since whole vectors run past what is used.
-    EquationRow equations = {0};
-    SumRow sums[UPDATE_RUN_ROWS];
-    int rows_made = 0, equations_y = -1;
-    for (int y = top; y < bottom; y += UPDATE_RUN_ROWS) {
-        for (; rows_made < y - top + ring_rows; rows_made++) {
-            const int source_y = clamp_int(top - radius + rows_made, 0, job->height - 1);
-            if (source_y != equations_y)
-                make_equation_row(&equations, job, left - radius, equation_count, source_y);
-            equations_y = source_y;
-            if (window->box)
-                box_across(&ring[rows_made % ring_rows], &equations, radius, count);
-            else
-                weigh_across(&ring[rows_made % ring_rows], &equations, window, count);
-        }
-        const Ring rows = {ring, ring_rows, (y - top) % ring_rows};
-        if (window->box)
-            box_down(sums, rows, radius, count);
-        else
-            weigh_down(sums, rows, window, count);
-        for (int i = 0; i < min_int(UPDATE_RUN_ROWS, bottom - y); i++)
-            solve_row(job->updated + pixel_index(left, y + i, job->width), &sums[i],
-                      window->damping, count);
-    }
-}
-
-static void update_tiles(const void *context, size_t begin, size_t end, size_t worker) {
-    const Tiling *tiling = context;
-    const UpdateJob *job = tiling->job;
-    SumRow *ring = (SumRow *)(job->scratch + worker * update_ring_count(job->window.radius));
-    for (int tile = (int)begin; tile < (int)end; tile++) {
-        const int left = tile % tiling->strips * tiling->tile_columns;
-        const int top = tile / tiling->strips * tiling->tile_rows;
-        update_tile(job, ring, left, min_int(tiling->tile_columns, job->width - left), top,
-                    min_int(top + tiling->tile_rows, job->height));
-    }
-}
-
-// Tiles repeat the work in their margins, so they are as tall as keeps every worker busy.
-void CPU_STAGE(farneback_update)(Device *device, const UpdateJob *job) {
-    const int workers = (int)device_worker_count(device);
-    const int strips = divide_up(job->width, UPDATE_STRIP_COLUMNS);
-    const int wanted_bands = workers > 1 ? divide_up(TILES_PER_WORKER * workers, strips) : 1;
-    const int rows = max_int(divide_up(job->height, wanted_bands), LEAST_TILE_ROWS);
-    const Tiling tiling = {job, strips, divide_up(job->width, strips),
-                           round_up(rows, UPDATE_RUN_ROWS)};
-    const int bands = divide_up(job->height, tiling.tile_rows);
-    thread_pool_run(device->pool, (size_t)strips * (size_t)bands, 1, update_tiles, &tiling);
+void CPU_STAGE(farneback_update)(Device *device, const RefineJob *job) {
+    refine_level(device, job, &(Refinement){make_equation_span, solve_stretch}, job->iterations);
 }

@@ -4,7 +4,7 @@
 #include "tests/stage/farneback_reference.h"
 #include "tests/support/stage_test.h"
 
-enum { LARGE_PIXELS = 100000 }; // from here on only the first case of each stage is run
+enum { LARGE_PIXELS = 100000 }; // from here on only the presets' cases are run
 
 static ShrinkLevel make_level(Device *device, const Frame *frame, double scale) {
     ShrinkLevel level = {.width = (int)lrint(frame->width * scale),
@@ -99,36 +99,66 @@ static Expansion random_expansion(int width, int height) {
     return expansion;
 }
 
-static void test_update(Device *device, int width, int height, int window, bool gaussian) {
-    check_context("%dx%d, window %d, gaussian %d", width, height, window, gaussian);
+static RefineJob random_job(int width, int height, Window window) {
     const size_t count = pixel_index(0, height, width);
-    const Expansion from = random_expansion(width, height), to = random_expansion(width, height);
     FlowVector *flow = test_host_array(count, sizeof *flow);
     for (size_t i = 0; i < count; i++)
         if (random_int(0, 3) > 0) // the rest land exactly on a pixel, the last ones too
             flow[i] = (FlowVector){random_float(-9, 9), random_float(-9, 9)};
+    return (RefineJob){.width = width,
+                       .height = height,
+                       .from = random_expansion(width, height),
+                       .to = random_expansion(width, height),
+                       .flow = flow,
+                       .refined = test_host_array(count, sizeof *flow),
+                       .iterations = 1,
+                       .window = window};
+}
 
-    const size_t scratch = update_scratch_count(device, width, height, window / 2);
-    const UpdateJob job = {.width = width,
-                           .height = height,
-                           .from = upload_expansion(device, from, width, height),
-                           .to = upload_expansion(device, to, width, height),
-                           .flow = test_upload(device, flow, count, sizeof *flow),
-                           .updated = test_device_array(device, count, sizeof *flow),
-                           .scratch = test_device_array(device, 1 + scratch, sizeof(float)),
-                           .window = farneback_window(window, gaussian)};
-    farneback_update(device, &job);
+// Runs a job that is in host memory, and returns the refined flow.
+static void *run_job(Device *device, void (*stage)(Device *, const RefineJob *), RefineJob job) {
+    const size_t count = pixel_index(0, job.height, job.width);
+    const size_t scratch = window_scratch_count(device, job.width, job.height, job.window.radius);
+    job.from = upload_expansion(device, job.from, job.width, job.height);
+    job.to = upload_expansion(device, job.to, job.width, job.height);
+    job.flow = test_upload(device, job.flow, count, sizeof *job.flow);
+    job.refined = test_device_array(device, count, sizeof *job.flow);
+    job.scratch = test_device_array(device, 1 + scratch, sizeof(float));
+    stage(device, &job);
+    return test_download(device, job.refined, count, sizeof *job.flow);
+}
 
-    FlowVector *expected = test_host_array(count, sizeof *expected);
-    reference_update(from, to, flow, width, height, window, gaussian, expected);
-    test_compare_floats("flow", test_download(device, job.updated, count, sizeof *flow),
-                        (const float *)expected, 2 * count, 1e-4f);
+static void test_update(Device *device, int width, int height, int window, bool gaussian,
+                        bool classic) {
+    check_context("%dx%d, window %d, gaussian %d, classic %d", width, height, window, gaussian,
+                  classic);
+    const double damping = classic ? 1e-3 : 0;
+    RefineJob job = random_job(width, height, farneback_window(window, gaussian, damping));
+    job.inertia = classic ? 0 : 5;
+    job.skip_outside = !classic;
+    reference_update(&job, gaussian, damping);
+    test_compare_floats("flow", run_job(device, farneback_update, job), (const float *)job.refined,
+                        2 * pixel_index(0, height, width), 1e-4f);
+}
+
+static void test_propagate(Device *device, int width, int height, int window, bool gaussian,
+                           int reach) {
+    check_context("%dx%d, window %d, gaussian %d, reach %d", width, height, window, gaussian,
+                  reach);
+    RefineJob job = random_job(width, height, farneback_window(window, gaussian, 0));
+    job.reach = reach;
+    job.refined = run_job(device, farneback_propagate, job);
+    const size_t poor = reference_count_poor_choices(&job, gaussian);
+    CHECK(poor == 0, "%zu pixels did not take the best vector", poor);
 }
 
 void test_size(Device *device, int width, int height) {
     test_shrink(device, width, height, false);
     test_expand(device, width, height, 5, 1.1);
-    test_update(device, width, height, 13, false);
+    test_expand(device, width, height, 3, 1);
+    test_update(device, width, height, 13, false, true);
+    test_update(device, width, height, 7, false, false);
+    test_propagate(device, width, height, 7, false, 8);
     if (width * height >= LARGE_PIXELS)
         return;
 
@@ -136,10 +166,13 @@ void test_size(Device *device, int width, int height) {
     test_expand(device, width, height, 1, FARNEBACK_LEAST_POLY_SIGMA);
     test_expand(device, width, height, FARNEBACK_MAX_POLY_N, 4);
     // Both sides of each radius at which a back end changes its way.
-    static const int boxes[] = {1, 5, 7, 17, 19, 25, 27}, gaussians[] = {1, 15, 23, 31};
+    static const int boxes[] = {1, 5, 9, 17, 19, 25, 27}, gaussians[] = {1, 15, 23, 31};
     for (size_t i = 0; i < COUNT_OF(boxes); i++)
-        test_update(device, width, height, boxes[i], false);
+        test_update(device, width, height, boxes[i], false, i % 2 == 0);
     for (size_t i = 0; i < COUNT_OF(gaussians); i++)
-        test_update(device, width, height, gaussians[i], true);
-    test_update(device, width, min_int(height, 9), FARNEBACK_MAX_WINDOW, false);
+        test_update(device, width, height, gaussians[i], true, i % 2 == 1);
+    test_update(device, width, min_int(height, 9), FARNEBACK_MAX_WINDOW, false, true);
+    test_propagate(device, width, height, 9, true, 1);
+    test_propagate(device, width, height, 19, false, FARNEBACK_MAX_REACH);
+    test_propagate(device, width, height, 27, false, 3);
 }

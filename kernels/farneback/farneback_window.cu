@@ -1,7 +1,7 @@
-// One launch per iteration. A block puts the equations of a region into shared memory, sums them
-// across in place, then sums down and solves for the tile that the window's margin leaves.
+// One launch per step. A block puts the terms of a region into shared memory, sums them across in
+// place, then sums down and writes the flow of the tile that the window's margin leaves.
 #include "kernels/device/launch.cuh"
-#include "kernels/farneback/farneback_update.cuh"
+#include "kernels/farneback/farneback_window.cuh"
 
 namespace {
 
@@ -15,22 +15,19 @@ struct Region {
     static constexpr int RESIDENT = RESIDENT_; // blocks that should fit a multiprocessor
     static constexpr int STRIDE = COLUMNS + 1; // odd: a warp can work on 32 rows at once
     static constexpr int PLANE = ROWS * STRIDE;
-    static constexpr size_t BYTES = sizeof(float) * EQUATION_TERMS * PLANE;
+    static constexpr size_t BYTES = sizeof(float) * TERM_COUNT * PLANE;
     static_assert(ROWS % THREAD_ROWS == 0);
 
     PORTABLE int tile_columns(int radius) { return (COLUMNS - 2 * radius) & -SHORT_RUN; }
     PORTABLE int tile_rows(int radius) { return (ROWS - 2 * radius) & -SHORT_RUN; }
 
-    static dim3 grid(const UpdateJob &job) {
+    static dim3 grid(const RefineJob &job) {
         return dim3(divide_up(job.width, tile_columns(job.window.radius)),
                     divide_up(job.height, tile_rows(job.window.radius)));
     }
 };
 
-// The window as a kernel sees it. A box whose radius is known when compiling unrolls into far
-// fewer instructions, which is done for the presets' window only.
-constexpr int ANY_WINDOW = 0, PRESET_BOX_RADIUS = 6;
-
+// A box whose radius is known when compiling unrolls into far fewer instructions.
 template <int BOX_RADIUS>
 __device__ __forceinline__ int radius_of(const Window &window) {
     return BOX_RADIUS == ANY_WINDOW ? window.radius : BOX_RADIUS;
@@ -100,8 +97,8 @@ __device__ __forceinline__ void sum_run_in_place(float *line, const Window &wind
         line[i] = sums[i];
 }
 
-template <typename R>
-__device__ __forceinline__ void fill_region(float *planes, const UpdateJob &job, int left,
+template <typename Way, typename R>
+__device__ __forceinline__ void fill_region(float *planes, const RefineJob &job, int left,
                                             int top) {
     constexpr int PER_THREAD = R::ROWS / R::THREAD_ROWS;
     const int x = clamp_int(left + threadIdx.x, 0, job.width - 1);
@@ -115,10 +112,10 @@ __device__ __forceinline__ void fill_region(float *planes, const UpdateJob &job,
     float *cell = planes + threadIdx.y * R::STRIDE + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++) {
-        const Equations equations = equations_at(job, x, row_of(i), flows[i]);
+        const Terms terms = Way::terms_at(job, x, row_of(i), flows[i]);
 #pragma unroll
-        for (int term = 0; term < EQUATION_TERMS; term++)
-            cell[term * R::PLANE + i * R::THREAD_ROWS * R::STRIDE] = equations.terms[term];
+        for (int term = 0; term < TERM_COUNT; term++)
+            cell[term * R::PLANE + i * R::THREAD_ROWS * R::STRIDE] = terms.values[term];
     }
 }
 
@@ -126,7 +123,7 @@ __device__ __forceinline__ void fill_region(float *planes, const UpdateJob &job,
 template <typename R, int BOX_RADIUS>
 __device__ __forceinline__ void sum_across(float *planes, const Window &window, int thread) {
     const int columns = R::tile_columns(radius_of<BOX_RADIUS>(window));
-    for (int row = thread; row < EQUATION_TERMS * R::ROWS; row += R::THREADS) {
+    for (int row = thread; row < TERM_COUNT * R::ROWS; row += R::THREADS) {
         float *line = planes + row * R::STRIDE;
         int x = 0;
 #pragma unroll
@@ -138,8 +135,8 @@ __device__ __forceinline__ void sum_across(float *planes, const Window &window, 
 }
 
 // A thread takes SHORT_RUN rows of one column.
-template <typename R, int BOX_RADIUS>
-__device__ __forceinline__ void sum_down_and_solve(const float *planes, const UpdateJob &job,
+template <typename Way, typename R, int BOX_RADIUS>
+__device__ __forceinline__ void sum_down_into_flow(const float *planes, const RefineJob &job,
                                                    int left, int top, int thread) {
     const int radius = radius_of<BOX_RADIUS>(job.window), columns = R::tile_columns(radius);
     const int runs = columns * R::tile_rows(radius) / SHORT_RUN;
@@ -148,55 +145,77 @@ __device__ __forceinline__ void sum_down_and_solve(const float *planes, const Up
         const int x = left + column, y = top + row;
         if (x >= job.width || y >= job.height)
             continue;
-        float sums[EQUATION_TERMS][SHORT_RUN];
+        float sums[TERM_COUNT][SHORT_RUN];
 #pragma unroll
-        for (int term = 0; term < EQUATION_TERMS; term++)
+        for (int term = 0; term < TERM_COUNT; term++)
             sum_run<SHORT_RUN, R::STRIDE, BOX_RADIUS>(
                 sums[term], planes + term * R::PLANE + row * R::STRIDE + column, job.window);
 #pragma unroll
         for (int i = 0; i < SHORT_RUN; i++) {
-            const Equations sum = {
-                {sums[G_XX][i], sums[G_XY][i], sums[G_YY][i], sums[H_X][i], sums[H_Y][i]}};
+            Terms sum;
+#pragma unroll
+            for (int term = 0; term < TERM_COUNT; term++)
+                sum.values[term] = sums[term][i];
             if (y + i < job.height)
-                job.updated[pixel_index(x, y + i, job.width)] =
-                    solve_equations(sum, job.window.damping);
+                job.refined[pixel_index(x, y + i, job.width)] = Way::flow_from(job, x, y + i, sum);
         }
     }
 }
 
-template <typename R, int BOX_RADIUS>
+template <typename Way, typename R, int BOX_RADIUS>
 __global__ void __launch_bounds__(R::THREADS, R::RESIDENT)
-    update(const __grid_constant__ UpdateJob job) {
+    refine(const __grid_constant__ RefineJob job) {
     float *planes = dynamic_shared<float>();
     const int radius = radius_of<BOX_RADIUS>(job.window);
     const int thread = threadIdx.y * R::COLUMNS + threadIdx.x;
     const int left = blockIdx.x * R::tile_columns(radius), top = blockIdx.y * R::tile_rows(radius);
-    fill_region<R>(planes, job, left - radius, top - radius);
+    await_earlier_kernels();
+    fill_region<Way, R>(planes, job, left - radius, top - radius);
     __syncthreads();
     sum_across<R, BOX_RADIUS>(planes, job.window, thread);
     __syncthreads();
-    sum_down_and_solve<R, BOX_RADIUS>(planes, job, left, top, thread);
+    sum_down_into_flow<Way, R, BOX_RADIUS>(planes, job, left, top, thread);
 }
 
-template <typename R>
-void launch_update(Device *device, const UpdateJob &job) {
-    const bool preset = job.window.box && job.window.radius == PRESET_BOX_RADIUS;
-    launch(device, preset ? update<R, PRESET_BOX_RADIUS> : update<R, ANY_WINDOW>,
-           {R::grid(job), dim3(R::COLUMNS, R::THREAD_ROWS), R::BYTES}, job);
+template <typename Way, typename R, int BOX_RADIUS>
+void launch_region(Device *device, const RefineJob &job) {
+    launch_early(device, refine<Way, R, BOX_RADIUS>,
+                 {R::grid(job), dim3(R::COLUMNS, R::THREAD_ROWS), R::BYTES}, job);
 }
 
 bool fills_gpu(Device *device, dim3 grid) {
     return grid.x * grid.y >= static_cast<unsigned>(cuda_device(device)->multiprocessors);
 }
 
+template <typename Way, int BOX_RADIUS>
+void launch_refine(Device *device, const RefineJob &job) {
+    if (job.window.radius > WINDOW_MAX_FUSED_RADIUS)
+        farneback_refine_wide<Way>(device, job);
+    else if (job.window.radius > MAX_SMALL_RADIUS || fills_gpu(device, LargeRegion::grid(job)))
+        launch_region<Way, LargeRegion, BOX_RADIUS>(device, job);
+    else
+        launch_region<Way, SmallRegion, BOX_RADIUS>(device, job);
+}
+
+bool is_box(const Window &window, int radius) {
+    return window.box && window.radius == radius;
+}
+
 } // namespace
 
-void farneback_update_cuda(Device *device, const UpdateJob *job) {
-    const int radius = job->window.radius;
-    if (radius > UPDATE_MAX_FUSED_RADIUS)
-        farneback_update_wide(device, *job);
-    else if (radius > MAX_SMALL_RADIUS || fills_gpu(device, LargeRegion::grid(*job)))
-        launch_update<LargeRegion>(device, *job);
+void farneback_update_cuda(Device *device, const RefineJob *job) {
+    const auto update =
+        is_box(job->window, DEFAULT_BOX_RADIUS)   ? launch_refine<Update, DEFAULT_BOX_RADIUS>
+        : is_box(job->window, CLASSIC_BOX_RADIUS) ? launch_refine<Update, CLASSIC_BOX_RADIUS>
+                                                  : launch_refine<Update, ANY_WINDOW>;
+    RefineJob step = *job;
+    for (int i = 0; i < job->iterations; i++, swap_fields(&step))
+        update(device, step);
+}
+
+void farneback_propagate_cuda(Device *device, const RefineJob *job) {
+    if (is_box(job->window, DEFAULT_BOX_RADIUS))
+        launch_refine<Propagation, DEFAULT_BOX_RADIUS>(device, *job);
     else
-        launch_update<SmallRegion>(device, *job);
+        launch_refine<Propagation, ANY_WINDOW>(device, *job);
 }

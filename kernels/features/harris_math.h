@@ -15,20 +15,11 @@ PORTABLE float binomial_response(SlopeSums sums, int window, float k) {
     return harris_response(sums, 1 << (window - 1), k);
 }
 
-// Of finite values. Each form is one instruction where it is used.
-PORTABLE float greater_of(float a, float b) {
-#ifdef __CUDA_ARCH__
-    return fmaxf(a, b);
-#else
-    return a > b ? a : b;
-#endif
-}
-
 // Whether the middle of three rows of responses is a corner.
 PORTABLE bool harris_is_peak(const float *above, const float *at, const float *below, float least) {
-    const float earlier = greater_of(greater_of(above[-1], above[0]), greater_of(above[1], at[-1]));
-    const float later = greater_of(greater_of(at[1], below[-1]), greater_of(below[0], below[1]));
-    return (*at > greater_of(earlier, least)) & (*at >= later);
+    const float earlier = greater(greater(above[-1], above[0]), greater(above[1], at[-1]));
+    const float later = greater(greater(at[1], below[-1]), greater(below[0], below[1]));
+    return (*at > greater(earlier, least)) & (*at >= later);
 }
 
 // The top of the parabola through a peak and its two neighbours.

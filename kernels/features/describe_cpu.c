@@ -2,6 +2,7 @@
 // same places in every patch, so they take a batch of points with a vector lane for each.
 #include "kernels/features/blend_cpu.h"
 #include "kernels/features/describe_math.h"
+#include "kernels/features/orient_cpu.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,11 +16,8 @@ typedef struct {
     int columns[PATCH_AREA], rows[PATCH_AREA]; // of each sample, which makes one loop of two
 } DescribeJob;
 
-static void sample_patch(const DescribeJob *describe, const Keypoint *point,
+static void sample_patch(const DescribeJob *describe, FeatureLevel level, PatchPose pose,
                          LevelSample *restrict patch) {
-    const FeaturePyramid *pyramid = &describe->job->features.pyramid;
-    const FeatureLevel level = pyramid->levels[point->level];
-    const PatchPose pose = patch_pose(pyramid, point);
     uint32_t uppers[PATCH_AREA], lowers[PATCH_AREA];
     int16_t across[PATCH_AREA], down[PATCH_AREA];
     for (int i = 0; i < PATCH_AREA; i++) {
@@ -38,6 +36,18 @@ static void sample_patch(const DescribeJob *describe, const Keypoint *point,
     for (int i = 0; i < PATCH_AREA; i++)
         patch[i] = blend_lanes(blend_lanes(upper[2 * i], upper[2 * i + 1], across[i]),
                                blend_lanes(lower[2 * i], lower[2 * i + 1], across[i]), down[i]);
+}
+
+// The poses are long chains of operations, which overlap in a loop of their own.
+static void sample_patches(const DescribeJob *describe, const uint32_t *indices, size_t count,
+                           LevelSample patches[BATCH][PATCH_AREA]) {
+    const Features *features = &describe->job->features;
+    PatchPose poses[BATCH];
+    for (size_t i = 0; i < count; i++)
+        poses[i] = patch_pose(&features->pyramid, &features->points[indices[i]]);
+    for (size_t i = 0; i < count; i++)
+        sample_patch(describe, features->pyramid.levels[features->points[indices[i]].level],
+                     poses[i], patches[i]);
 }
 
 typedef int Lanes __attribute__((vector_size(BATCH * sizeof(int))));
@@ -145,8 +155,9 @@ static void describe_points(const void *context, size_t begin, size_t end, size_
     for (size_t first = begin; first < end; first += BATCH) {
         const uint32_t *indices = job->order + first;
         const size_t count = end - first < BATCH ? end - first : BATCH;
-        for (size_t i = 0; i < count; i++)
-            sample_patch(describe, &job->features.points[indices[i]], patches[i]);
+        if (job->orients)
+            CPU_STAGE(features_orient_some)(job, indices, count);
+        sample_patches(describe, indices, count, patches);
         if (job->params.descriptor == FEATURES_SIFT)
             for (size_t i = 0; i < count; i++)
                 describe_gradients(patches[i], job->features.descriptors + indices[i] * size);

@@ -11,7 +11,7 @@ struct FeaturesPlan {
     Device *device;
     void *memory;
     FeaturesJob job;
-    bool detects, orients;
+    bool detects;
 };
 
 // An odd number of cache lines, so that the samples of a column fall in different cache sets.
@@ -136,7 +136,7 @@ FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size
     FeaturesPlan *plan = start_plan(device, params, width, height, error);
     if (!plan)
         return NULL;
-    plan->detects = plan->orients = true;
+    plan->detects = plan->job.orients = true;
     FeaturesJob *job = &plan->job;
     const int reach =
         params->detector == FEATURES_FAST ? FAST_RADIUS : params->harris_window / 2 + 1;
@@ -195,7 +195,7 @@ FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *p
     Keypoint *placed = plan ? memory_allocate(count + 1, sizeof *placed, error) : NULL;
     if (placed) {
         FeaturesJob *job = &plan->job;
-        plan->orients = !posed;
+        job->orients = !posed;
         job->features.capacity = (uint32_t)count;
         size_levels(job, width, height, FEATURES_MAX_LEVELS, 0);
         int levels_used = 0;
@@ -240,11 +240,13 @@ void features_detect_masked(FeaturesPlan *plan, const Frame *frame, const uint8_
         features_suppress(plan->device, job);
         features_select(plan->device, job);
     }
-    if (!device_is_gpu(plan->device))
+    const bool on_gpu = device_is_gpu(plan->device);
+    const bool describes = job->params.descriptor != FEATURES_NO_DESCRIPTOR;
+    if (!on_gpu)
         features_order(plan->device, job);
-    if (plan->orients)
+    if (job->orients && (on_gpu || !describes))
         features_orient(plan->device, job);
-    if (job->params.descriptor != FEATURES_NO_DESCRIPTOR)
+    if (describes)
         features_describe(plan->device, job);
 }
 

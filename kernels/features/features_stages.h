@@ -62,6 +62,7 @@ typedef struct {
     BoxTest *box_tests;
     LevelSample *scratch; // for the CPU: SCRATCH_ROWS rows of level 0's stride a worker
     uint32_t *order;      // for the CPU: the points' indices
+    bool orients;         // the points do not come with their angles
     Frame frame;
     const uint8_t *mask; // may be NULL
 } FeaturesJob;
@@ -92,4 +93,6 @@ DECLARE_STAGE(features_select, FeaturesJob)
 DECLARE_CPU_STAGE(features_order, FeaturesJob)
 
 DECLARE_STAGE(features_orient, FeaturesJob)
+
+// Where `orients`, the CPU finds the angles here too, as fetching a patch takes much of its time.
 DECLARE_STAGE(features_describe, FeaturesJob)

@@ -1,7 +1,8 @@
 // A patch is copied into one run of samples, so that moving it between pixels takes two long blends
 // and each moment is one long dot product.
+#include "kernels/features/orient_cpu.h"
+
 #include "kernels/features/blend_cpu.h"
-#include "kernels/features/features_stages.h"
 
 #include <string.h>
 
@@ -44,13 +45,18 @@ static float patch_angle(const FeaturesJob *job, const Keypoint *point) {
     return direction_degrees(moment_x, moment_y);
 }
 
+void CPU_STAGE(features_orient_some)(const FeaturesJob *job, const uint32_t *indices,
+                                     size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Keypoint *point = &job->features.points[indices[i]];
+        point->angle = patch_angle(job, point);
+    }
+}
+
 static void orient_points(const void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const FeaturesJob *job = context;
-    for (size_t i = begin; i < end; i++) {
-        Keypoint *point = &job->features.points[job->order[i]];
-        point->angle = patch_angle(job, point);
-    }
+    CPU_STAGE(features_orient_some)(job, job->order + begin, end - begin);
 }
 
 void CPU_STAGE(features_orient)(Device *device, const FeaturesJob *job) {

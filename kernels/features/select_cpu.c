@@ -22,24 +22,47 @@ static void sort_by_digit(const CornerKey *restrict keys, uint32_t count, int sh
         sorted[places[digit_of(keys[i], shift)]++] = keys[i];
 }
 
+// Keeps the `wanted` greatest keys, and those few that start with the same bits as the last of
+// them. Returns how many that is.
+static uint32_t drop_weak(CornerKey *keys, uint32_t count, uint32_t wanted) {
+    enum { LEAD_BITS = 12, SHIFT = KEY_BITS - LEAD_BITS };
+    uint32_t sizes[1 << LEAD_BITS] = {0}, kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sizes[keys[i] >> SHIFT]++;
+    size_t least = COUNT_OF(sizes);
+    for (uint32_t above = 0; above < wanted;)
+        above += sizes[--least];
+    for (uint32_t i = 0; i < count; i++) {
+        keys[kept] = keys[i];
+        kept += keys[i] >> SHIFT >= least;
+    }
+    return kept;
+}
+
+typedef struct {
+    const FeaturesJob *job;
+    const uint32_t *shares;
+} SortJob;
+
 static void sort_lists(const void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
-    const FeaturesJob *job = context;
+    const SortJob *sort = context;
     for (size_t level = begin; level < end; level++) {
-        const CornerList *list = &job->lists[level];
+        const CornerList *list = &sort->job->lists[level];
+        const uint32_t count =
+            drop_weak(list->keys, sort->job->list_lengths[level], sort->shares[level]);
         for (int shift = 0; shift < KEY_BITS; shift += 2 * DIGIT_BITS) {
-            sort_by_digit(list->keys, job->list_lengths[level], shift, list->spare);
-            sort_by_digit(list->spare, job->list_lengths[level], shift + DIGIT_BITS, list->keys);
+            sort_by_digit(list->keys, count, shift, list->spare);
+            sort_by_digit(list->spare, count, shift + DIGIT_BITS, list->keys);
         }
     }
 }
 
 void CPU_STAGE(features_select)(Device *device, const FeaturesJob *job) {
     const int levels = job->features.pyramid.count;
-    thread_pool_run(device->pool, levels, 1, sort_lists, job);
-
     uint32_t shares[FEATURES_MAX_LEVELS] = {0}, taken[FEATURES_MAX_LEVELS] = {0};
     const uint32_t count = share_count(job, shares);
+    thread_pool_run(device->pool, levels, 1, sort_lists, &(SortJob){job, shares});
     for (uint32_t i = 0; i < count; i++) {
         int best_level = 0;
         uint32_t best_strength = 0; // below every corner's

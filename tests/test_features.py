@@ -95,16 +95,16 @@ def test_points_follow_a_shift_of_part_of_a_pixel(device, tmp_path, shift):
     assert np.median(errors) < 0.25  # whole pixels would be off by 0.47 or more
 
 
-def test_the_taper_steadies_angles(cpu, tmp_path):
-    motion = cv2.getRotationMatrix2D((256, 256), 35, 0.9)
+def test_default_angles_are_steadier_than_classic(cpu, tmp_path):
+    motion = cv2.getRotationMatrix2D((256, 256), 35, 1)
     turned = save(tmp_path / "b.pgm", cv2.warpAffine(camera(), motion, (512, 512)))
 
-    def error(option):
-        a, b = (detect(cpu, option, "-n", 800, path) for path in (CAMERA, turned))
+    def error(preset):
+        a, b = (detect(cpu, "-p", preset, "--radius", 3, "-n", 800, path) for path in (CAMERA, turned))
         apart = distances(cv2.transform(a.xy[None], motion)[0], b.xy) + 9 * (a.level[:, None] != b.level)
         return np.median(turn_between(a.angle - 35, b.angle[apart.argmin(axis=1)])[apart.min(axis=1) < 1])
 
-    assert error("--taper") < min(4, 0.9 * error("--no-taper"))
+    assert error("default") < min(1, 0.8 * error("classic"))
 
 
 @PRESETS
@@ -228,6 +228,7 @@ def test_the_count_takes_the_strongest_of_each_level(cpu):
         ("--patch", 15),
         ("--scale", 1.3),
         ("--detector", "fast"),
+        ("--no-taper",),
     ],
 )
 def test_each_parameter_counts(cpu, option):

@@ -28,7 +28,7 @@ typedef struct {
 } Tiling;
 
 // The rows summed across that a run of windows covers, from the top down.
-typedef const SumRow *RunRows[2 * WINDOW_MAX_RADIUS + WINDOW_RUN_ROWS];
+typedef const SumRow *const *RunRows;
 
 static inline Lanes load(const float *from) {
     return *(const Lanes *)from;
@@ -96,9 +96,9 @@ static void weigh_across(SumRow *sums, const TermRow *row, const Window *window,
 }
 
 // The four windows share all rows but three at either end.
-PORTABLE void box_down(SumRow *restrict sums, const RunRows rows, int radius, int count) {
+PORTABLE void box_down(SumRow *restrict sums, RunRows rows, int radius, int count) {
     _Static_assert(WINDOW_RUN_ROWS == 4, "written out for four rows");
-    const SumRow *const *head = rows, *const *tail = &rows[2 * radius + 1];
+    RunRows head = rows, tail = &rows[2 * radius + 1];
     for (int x = 0; x < count; x += LANES) {
         Lanes shared[TERM_COUNT];
         for (int term = 0; term < TERM_COUNT; term++)
@@ -120,7 +120,7 @@ PORTABLE void box_down(SumRow *restrict sums, const RunRows rows, int radius, in
     }
 }
 
-static void weigh_down(SumRow *sums, const RunRows rows, const Window *window, int count) {
+static void weigh_down(SumRow *sums, RunRows rows, const Window *window, int count) {
     for (int x = 0; x < count; x += LANES) {
         for (int i = 0; i < WINDOW_RUN_ROWS; i++) {
             Lanes sum[TERM_COUNT] = {0};
@@ -143,7 +143,7 @@ static void sum_across(SumRow *sums, const TermRow *row, const Window *window, i
         box_across(sums, row, window->radius, count);
 }
 
-static void sum_down(SumRow *sums, const RunRows rows, const Window *window, int count) {
+static void sum_down(SumRow *sums, RunRows rows, const Window *window, int count) {
     if (!window->box)
         weigh_down(sums, rows, window, count);
     else if (window->radius == DEFAULT_BOX_RADIUS)
@@ -167,7 +167,11 @@ static void refine_tile(const Tiling *tiling, SumRow *ring, int left, int top) {
     // Zeroed, since whole vectors run past what is used.
     TermRow terms = {0};
     SumRow sums[WINDOW_RUN_ROWS];
-    RunRows rows = {0};
+    // At least twice round the ring, so that any run's rows lie side by side.
+    enum { UNROLLED_ROWS = 2 * (2 * WINDOW_MAX_RADIUS + WINDOW_RUN_ROWS) };
+    const SumRow *rows[UNROLLED_ROWS];
+    for (int i = 0; i < UNROLLED_ROWS; i++)
+        rows[i] = &ring[i % ring_rows];
     int rows_made = 0, terms_y = -1;
     for (int y = top; y < bottom; y += WINDOW_RUN_ROWS) {
         for (; rows_made < y - top + ring_rows; rows_made++) {
@@ -178,9 +182,7 @@ static void refine_tile(const Tiling *tiling, SumRow *ring, int left, int top) {
             terms_y = source_y;
             sum_across(&ring[rows_made % ring_rows], &terms, &job->window, count);
         }
-        for (int i = 0; i < ring_rows; i++)
-            rows[i] = &ring[(y - top + i) % ring_rows];
-        sum_down(sums, rows, &job->window, count);
+        sum_down(sums, rows + (y - top) % ring_rows, &job->window, count);
         for (int i = 0; i < min_int(WINDOW_RUN_ROWS, bottom - y); i++)
             tiling->refinement->write_flow(&sums[i], job, (Stretch){left, y + i, count});
     }

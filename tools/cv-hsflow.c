@@ -5,25 +5,45 @@
 
 #define PARAM(member) .offset = offsetof(HsflowParams, member)
 
-enum { MOST_LEVELS = 100, MOST_WARPS = 100 };
+static const char *const SCHEMES[] = {"textbook", "robust", NULL};
 
 static const Option OPTIONS[] = {
+    {"scheme", .type = OPTION_CHOICE, PARAM(scheme), .value = "NAME", .choices = SCHEMES,
+     .help = "Jacobi iterations on brightness, or over-relaxation and medians on local contrast"},
     {"alpha", .type = OPTION_FLOAT, PARAM(alpha), .value = "WEIGHT", .least = HSFLOW_LEAST_ALPHA,
-     .most = HSFLOW_MOST_ALPHA, .help = "weight of smoothness, for brightness in 0..1"},
-    {"levels", .type = OPTION_INT, PARAM(levels), .value = "N", .least = 1, .most = MOST_LEVELS,
-     .help = "most pyramid levels, the frame included"},
+     .most = HSFLOW_MOST_ALPHA, .help = "weight of smoothness"},
+    {"levels", .type = OPTION_INT, PARAM(levels), .value = "N", .least = 1,
+     .most = HSFLOW_MOST_LEVELS, .help = "most pyramid levels, the frame included"},
     {"min-side", .type = OPTION_INT, PARAM(min_side), .value = "PIXELS",
      .least = HSFLOW_LEAST_MIN_SIDE, .most = IMAGE_MAX_SIDE,
      .help = "shortest side that a coarser level may have"},
-    {"warps", .type = OPTION_INT, PARAM(warps), .value = "N", .least = 1, .most = MOST_WARPS,
-     .help = "warps at each level"},
+    {"warps", .type = OPTION_INT, PARAM(warps), .value = "N", .least = 1, .most = HSFLOW_MOST_WARPS,
+     .help = "most warps at each level"},
+    {"fine-warps", .type = OPTION_INT, PARAM(fine_warps), .value = "N", .least = 1,
+     .most = HSFLOW_MOST_WARPS, .zero_word = "all",
+     .help = "warps at full size, doubled at each coarser level up to --warps"},
     {"iterations", .type = OPTION_INT, PARAM(iterations), .value = "N", .least = 1,
      .most = HSFLOW_MOST_ITERATIONS, .help = "solver iterations after each warp"},
+    {"noise", .type = OPTION_FLOAT, PARAM(noise), .value = "LEVELS", .least = HSFLOW_LEAST_NOISE,
+     .most = HSFLOW_MOST_NOISE,
+     .help = "robust scheme: detail fainter than this, out of 255, is not amplified"},
+    {"search", .type = OPTION_INT, PARAM(search), .value = "PIXELS", .least = 0,
+     .most = HSFLOW_MOST_SEARCH,
+     .help = "robust scheme: radius of the search on each coarse level"},
+    {"propagations", .type = OPTION_INT, PARAM(propagations), .value = "N", .least = 0,
+     .most = HSFLOW_MOST_PROPAGATIONS,
+     .help = "robust scheme: rounds of trying neighbours' vectors at each level"},
+    {"robust-levels", .type = OPTION_INT, PARAM(robust_levels), .value = "N", .least = 0,
+     .most = HSFLOW_MOST_LEVELS,
+     .help = "robust scheme: how many of the finest levels have robust, edge-aware penalties"},
+    {"edge-median", .type = OPTION_SWITCH, PARAM(edge_median),
+     .help = "robust scheme: on those levels, weigh the median by likeness in the picture"},
     {0},
 };
 
 static const Preset PRESETS[] = {
-    {"default", "for now the same as classic", &HSFLOW_CLASSIC},
+    {"default", "fast, and proof against large motion and changes of light", &HSFLOW_DEFAULT},
+    {"accurate", "more work on the fine levels, for sharper motion boundaries", &HSFLOW_ACCURATE},
     {"classic", "the textbook method: quadratic energy, Jacobi iterations", &HSFLOW_CLASSIC},
     {0},
 };
@@ -33,7 +53,7 @@ static const FlowTool TOOL = {
     .summary = "Dense optical flow from each frame to the next, by Horn and Schunck's method.",
     .examples = "cv-hsflow a.png b.png -o flow.flo\n"
                 "cv-hsflow frames/ -o flow/%05d.png\n"
-                "cv-hsflow --alpha 0.02 --levels 6 a.png b.png | cv-viz - -o flow.png",
+                "cv-hsflow -p accurate a.png b.png | cv-viz - -o flow.png",
     .options = OPTIONS,
     .presets = PRESETS,
     .params_size = sizeof(HsflowParams),

@@ -14,3 +14,8 @@ void error_prefix(Error *error, const char *subject) {
     const Error cause = *error;
     error_format(error, "%s: %s", subject, cause.text);
 }
+
+bool error_check_range(const char *name, float value, double least, double most, Error *error) {
+    return (value >= (float)least && value <= (float)most) ||
+           error_set(error, "%s must be from %g to %g, not %g", name, least, most, value);
+}

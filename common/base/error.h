@@ -21,6 +21,10 @@ static inline bool error_failed(void) {
     return false;
 }
 
+// Fails, naming the parameter, unless it lies within the bounds as floats hold them.
+bool error_check_range(const char *name, float value, double least, double most,
+                       Error *error) MUST_CHECK;
+
 // Turns "cause" into "subject: cause".
 void error_prefix(Error *error, const char *subject);
 

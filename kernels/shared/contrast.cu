@@ -66,8 +66,8 @@ __global__ void __launch_bounds__(THREADS) normalise(const __grid_constant__ Con
     const auto divide = [&](int column, int row, float variance) {
         if (left + column < source.width && top + row < source.height)
             target[(top + row) * source.width + left + column] =
-                region.samples[row * R::STRIDE + column] *
-                inverse_root(variance + job.filter.noise_variance);
+                region.samples[row * R::STRIDE + column] /
+                sqrtf(variance + job.filter.noise_variance);
     };
     __syncthreads();
     blur<RADIUS, RADIUS, true, false>(region.samples, job.filter, keep);

@@ -3,7 +3,7 @@
 //
 //   detail = I - G(I),   result = detail / sqrt(G(detail^2) + noise^2).
 //
-// Textured regions come out with a variance near 1. The back ends differ by rounding alone.
+// Textured regions come out with a variance near 1. All back ends give the same bytes.
 #pragma once
 
 #include "kernels/device/stage.h"
@@ -40,6 +40,6 @@ PORTABLE float contrast_blur(const float *weights, int radius, const float *cent
     float sum = weights[0] * centre[0];
     UNROLLED
     for (int i = 1; i <= radius; i++)
-        sum = mul_add(weights[i], centre[-i * step] + centre[i * step], sum);
+        sum += weights[i] * (centre[-i * step] + centre[i * step]);
     return sum;
 }

@@ -43,8 +43,7 @@ PORTABLE void normalise_tile(const ContrastJob *job, PyramidTile tile, const int
             line[x] = contrast_blur(filter.weights, radius, squares + centre + x, STRIDE);
         for (int x = 0; x < columns; x++) {
             const float variance = contrast_blur(filter.weights, radius, line + x + radius, 1);
-            target[x] =
-                samples[centre + x + radius] * inverse_root(variance + filter.noise_variance);
+            target[x] = samples[centre + x + radius] / sqrtf(variance + filter.noise_variance);
         }
     }
 }

@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(WARPS *WARP_SIZE) median(const FlowMedianJob j
     const bool writes = lane >= RADIUS && lane < WARP_SIZE - RADIUS && x < job.width;
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
-        const FlowVector flow = {median_around(u + i), median_around(v + i)};
+        const FlowVector flow = {median_around(u + i) + 0.0f, median_around(v + i) + 0.0f};
         if (writes && top + i < job.height)
             job.target[(top + i) * job.width + x] = flow;
     }

@@ -22,8 +22,9 @@ static void filter_span(const FlowMedianJob *job, int left, int y) {
         columns[i] = columns[i - 2];
     float *restrict target = (float *)(job->target + pixel_index(left, y, job->width));
     for (int i = 0; i < 2 * count; i++)
-        target[i] =
-            median_of_5(columns[i], columns[i + 2], columns[i + 4], columns[i + 6], columns[i + 8]);
+        target[i] = median_of_5(columns[i], columns[i + 2], columns[i + 4], columns[i + 6],
+                                columns[i + 8]) +
+                    0.0f;
 }
 
 static void filter_band(const void *context, size_t begin, size_t end, size_t worker) {

@@ -5,15 +5,16 @@
 
 #include <string.h>
 
-// Pixels [first, first + count) of a row whose end pixels repeat. At least one lies inside it.
+// Pixels [first, first + count) of a row whose end pixels repeat.
 static inline void copy_span_clamped(float *span, const float *row, int width, int first, int count,
                                      int channels) {
     const size_t pixel = (size_t)channels * sizeof *row;
-    const int begin = max_int(-first, 0), end = min_int(width - first, count);
+    const int begin = clamp_int(-first, 0, count), end = clamp_int(width - first, begin, count);
     for (int i = 0; i < begin; i++)
         memcpy(span + i * channels, row, pixel);
-    memcpy(span + begin * channels, row + (first + begin) * channels,
-           (size_t)(end - begin) * pixel);
+    if (begin < end)
+        memcpy(span + begin * channels, row + (first + begin) * channels,
+               (size_t)(end - begin) * pixel);
     for (int i = end; i < count; i++)
         memcpy(span + i * channels, row + (width - 1) * channels, pixel);
 }

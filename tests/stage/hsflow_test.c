@@ -1,6 +1,6 @@
 // Horn-Schunck's stages against the plain reference, and every way a GPU may tile the solver.
 #include "kernels/hsflow/hsflow.h"
-#include "kernels/hsflow/hsflow_tiling.h"
+#include "kernels/hsflow/textbook/hsflow_tiling.h"
 #include "tests/stage/hsflow_reference.h"
 #include "tests/support/stage_test.h"
 

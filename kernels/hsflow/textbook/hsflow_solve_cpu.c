@@ -1,6 +1,6 @@
 // Jacobi iterations on tiles that fit the L2 cache. Within a tile, a sweep carries several
 // iterations down the rows, each one row behind the one before, so that they meet in L1.
-#include "kernels/hsflow/hsflow_passes.h"
+#include "kernels/hsflow/textbook/hsflow_passes.h"
 
 #include <assert.h>
 #include <string.h>

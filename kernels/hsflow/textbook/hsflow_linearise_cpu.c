@@ -1,5 +1,5 @@
 // A task walks down a band of rows, warping each into a ring just ahead of its derivatives.
-#include "kernels/hsflow/hsflow_stages.h"
+#include "kernels/hsflow/textbook/textbook_stages.h"
 
 enum { BAND_ROWS = 64, RIM = HSFLOW_DERIVATIVE_RADIUS };
 

@@ -1,8 +1,9 @@
-// The two steps of a warp. Images and flow are packed; the planes between the steps are padded.
+// The two steps of a warp. Images and flow are packed; the planes between the steps have
+// hsflow_stride() floats a row, and the constraints' padding is zero.
 #pragma once
 
 #include "kernels/device/stage.h"
-#include "kernels/hsflow/hsflow_math.h"
+#include "kernels/hsflow/textbook/textbook_math.h"
 
 enum { HSFLOW_ROW_ALIGNMENT = 4 }; // floats that a GPU thread moves at once
 
@@ -10,12 +11,7 @@ PORTABLE int hsflow_stride(int width) {
     return round_up(width, HSFLOW_ROW_ALIGNMENT);
 }
 
-// A plane per term of HsflowConstraint, with hsflow_stride() floats a row. The padding is zero.
-typedef struct {
-    float *x, *y, *t;
-} HsflowConstraints;
-
-// A plane per component, with hsflow_stride() floats a row.
+// A plane per component.
 typedef struct {
     float *u, *v;
 } HsflowIncrement;

@@ -1,6 +1,6 @@
 // A block warps its tile and a rim around it into shared memory, then differentiates there.
 #include "kernels/device/launch.cuh"
-#include "kernels/hsflow/hsflow_stages.h"
+#include "kernels/hsflow/textbook/textbook_stages.h"
 
 namespace {
 

@@ -3,7 +3,7 @@
 // patches trade their side columns by shuffles and their top and bottom rows through shared memory.
 // Pixels beyond the level have an all-zero step, so they stay zero and the loop needs no edge case.
 #include "kernels/device/launch.cuh"
-#include "kernels/hsflow/hsflow_tiling.h"
+#include "kernels/hsflow/textbook/hsflow_tiling.h"
 
 namespace {
 

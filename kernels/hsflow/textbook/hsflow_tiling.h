@@ -2,7 +2,7 @@
 // waste work on halos; small tiles iterate sooner but waste more. The result never depends on it.
 #pragma once
 
-#include "kernels/hsflow/hsflow_passes.h"
+#include "kernels/hsflow/textbook/hsflow_passes.h"
 
 BEGIN_C_API
 

@@ -1,7 +1,7 @@
 // A pass costs a launch and, for each tile that a multiprocessor takes in turn, the tile's trip
 // through memory and its iterations. Times are nanoseconds, measured on an H100; only their ratios
 // matter.
-#include "kernels/hsflow/hsflow_tiling.h"
+#include "kernels/hsflow/textbook/hsflow_tiling.h"
 
 enum {
     LONGEST_HALO = 32,

@@ -1,0 +1,68 @@
+// The candidates of a pixel, and what they cost. Of equal costs the first wins.
+#pragma once
+
+#include "kernels/hsflow/hsflow.h"
+#include "kernels/hsflow/robust/robust_stages.h"
+
+enum {
+    CHOOSE_RADIUS = 2,
+    CHOOSE_SIDE = 2 * CHOOSE_RADIUS + 1,
+    CHOOSE_NEIGHBOURS = 4,
+    CHOOSE_MOST_CANDIDATES = (2 * HSFLOW_MOST_SEARCH + 1) * (2 * HSFLOW_MOST_SEARCH + 1),
+};
+
+typedef struct {
+    int x, y; // from the pixel to the one whose vector it is
+    FlowVector change;
+} Candidate;
+
+PORTABLE int candidate_count(const ChooseJob *job) {
+    const int side = 2 * job->radius + 1;
+    return job->radius > 0 ? side * side : 1 + CHOOSE_NEIGHBOURS;
+}
+
+PORTABLE Candidate candidate_at(const ChooseJob *job, int index) {
+    Candidate candidate = {0, 0, {0, 0}};
+    if (job->radius > 0) {
+        const int side = 2 * job->radius + 1, row = index / side;
+        candidate.change.u = (float)(index - row * side - job->radius);
+        candidate.change.v = (float)(row - job->radius);
+    } else {
+        candidate.x = job->distance * ((index == 1) - (index == 2));
+        candidate.y = job->distance * ((index == 3) - (index == 4));
+    }
+    return candidate;
+}
+
+// A window's head start for the vector that it has, so that noise alone moves nothing.
+PORTABLE float candidate_handicap(Candidate candidate) {
+    const float for_any = 0.05f, per_pixel_changed = 0.01f;
+    const FlowVector change = candidate.change;
+    const float length = sqrtf(change.u * change.u + change.v * change.v);
+    const bool own = candidate.x == 0 && candidate.y == 0 && length == 0;
+    return own ? 0 : (float)(CHOOSE_SIDE * CHOOSE_SIDE) * (for_any + per_pixel_changed * length);
+}
+
+PORTABLE FlowVector candidate_vector(const ChooseJob *job, Candidate candidate, int x, int y) {
+    const int width = job->splines.width, height = job->splines.height;
+    return flow_sum(job->source[clamp_int(y + candidate.y, 0, height - 1) * width +
+                                clamp_int(x + candidate.x, 0, width - 1)],
+                    candidate.change);
+}
+
+// The nearest pixel serves as well as an interpolated one. Leaving the frame costs more than a
+// fair match and less than a chance one.
+PORTABLE float pixel_cost(const float *later, int width, int height, int x, int y, float earlier,
+                          FlowVector flow) {
+    const float outside = 0.6f;
+    const float to_x = ((float)x + 0.5f) + flow.u, to_y = ((float)y + 0.5f) + flow.v;
+    const float at_x = clamp_float(to_x, 0, (float)width - 0.25f),
+                at_y = clamp_float(to_y, 0, (float)height - 0.25f);
+    const float difference = fabsf(later[(int)at_y * width + (int)at_x] - earlier);
+    return (at_x == to_x) & (at_y == to_y) ? difference : outside;
+}
+
+// Down first, then across. Neighbouring windows share the pairs.
+PORTABLE float window_sum(const float *first, int step) {
+    return ((first[0] + first[step]) + (first[2 * step] + first[3 * step])) + first[4 * step];
+}

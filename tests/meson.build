@@ -11,7 +11,8 @@ check_dep = declare_dependency(
 stage_tests = {}
 foreach name : [
   'contrast', 'describe', 'device', 'farneback', 'features', 'flow_check', 'flow_median',
-  'flow_resize', 'frame_fill', 'frame_resize', 'hsflow', 'lk', 'match', 'model', 'pyramid', 'sgm',
+  'flow_resize', 'frame_fill', 'frame_resize', 'hsflow_robust', 'hsflow_textbook',
+  'lk', 'match', 'model', 'pyramid', 'sgm',
 ]
   if not fs.exists('stage' / name + '_test.c')
     continue

@@ -1,4 +1,4 @@
-// A task takes one tile with a margin of two radii, and blurs it down and across, twice.
+// A task takes one tile with a margin of two radii, and blurs it across and down, twice.
 #include "kernels/shared/contrast.h"
 #include "kernels/shared/pyramid_tiles.h"
 #include "kernels/shared/rows_cpu.h"
@@ -16,34 +16,34 @@ PORTABLE void normalise_tile(const ContrastJob *job, PyramidTile tile, const int
     const ContrastFilter filter = job->filter;
     const int columns = min_int(TILE_COLUMNS, source->width - tile.left);
     const int rows = min_int(TILE_ROWS, source->height - tile.top);
-    float samples[REGION_ROWS * STRIDE], squares[REGION_ROWS * STRIDE], line[STRIDE];
+    float samples[REGION_ROWS * STRIDE], across[REGION_ROWS * STRIDE], squares[STRIDE];
     for (int y = 0; y < rows + 4 * radius; y++) {
         const int row = clamp_int(tile.top + y - 2 * radius, 0, source->height - 1);
         copy_span_clamped(samples + y * STRIDE,
                           source->samples + pixel_index(0, row, source->width), source->width,
                           tile.left - 2 * radius, columns + 4 * radius, 1);
+        for (int i = y * STRIDE; i < y * STRIDE + columns + 2 * radius; i++)
+            across[i] = contrast_blur(filter.weights, radius, samples + i + radius, 1);
     }
-    // Row y of the detail replaces row y of the samples, which no later row needs.
+    // The detail replaces the samples, and its blur a row of `across` that is no longer needed.
     for (int y = 0; y < rows + 2 * radius; y++) {
-        const float *centre = samples + (y + radius) * STRIDE;
-        for (int x = 0; x < columns + 4 * radius; x++)
-            line[x] = contrast_blur(filter.weights, radius, centre + x, STRIDE);
+        const int centre = (y + radius) * STRIDE;
         for (int x = 0; x < columns + 2 * radius; x++) {
-            const float detail =
-                centre[x + radius] - contrast_blur(filter.weights, radius, line + x + radius, 1);
-            samples[y * STRIDE + x] = detail;
-            squares[y * STRIDE + x] = detail * detail;
+            float *detail = &samples[centre + radius + x];
+            *detail -= contrast_blur(filter.weights, radius, across + centre + x, STRIDE);
+            squares[x] = *detail * *detail;
         }
+        for (int x = 0; x < columns; x++)
+            across[y * STRIDE + x] = contrast_blur(filter.weights, radius, squares + x + radius, 1);
     }
     for (int y = 0; y < rows; y++) {
-        const int centre = (y + radius) * STRIDE;
+        const float *detail = samples + (y + 2 * radius) * STRIDE + 2 * radius;
         float *restrict target = job->target.levels[tile.level].samples +
                                  pixel_index(tile.left, tile.top + y, source->width);
-        for (int x = 0; x < columns + 2 * radius; x++)
-            line[x] = contrast_blur(filter.weights, radius, squares + centre + x, STRIDE);
         for (int x = 0; x < columns; x++) {
-            const float variance = contrast_blur(filter.weights, radius, line + x + radius, 1);
-            target[x] = samples[centre + x + radius] / sqrtf(variance + filter.noise_variance);
+            const float variance =
+                contrast_blur(filter.weights, radius, across + (y + radius) * STRIDE + x, STRIDE);
+            target[x] = detail[x] / sqrtf(variance + filter.noise_variance);
         }
     }
 }

@@ -27,12 +27,14 @@ static void cost_row(const ChooseJob *job, const Tile *tile, Candidate candidate
         job->source + pixel_index(0, clamp_int(y + candidate.y, 0, height - 1), width);
     const float *restrict earlier = job->splines.earlier + pixel_index(first, y, width);
     const float *restrict later = job->splines.later;
+    const float outside = candidate_outside_cost(candidate);
     float vectors[2 * STRIDE];
     copy_span_clamped(vectors, (const float *)source, width, first + candidate.x, count, 2);
     for (int i = 0; i < count; i++) {
         const FlowVector flow =
             flow_sum((FlowVector){vectors[2 * i], vectors[2 * i + 1]}, candidate.change);
-        costs[skipped + i] = pixel_cost(later, width, height, first + i, y, earlier[i], flow);
+        costs[skipped + i] =
+            pixel_cost(later, width, height, first + i, y, earlier[i], flow, outside);
     }
     for (int i = skipped - 1; i >= 0; i--)
         costs[i] = costs[i + 1];

@@ -34,11 +34,21 @@ PORTABLE Candidate candidate_at(const ChooseJob *job, int index) {
     return candidate;
 }
 
+PORTABLE float change_length(Candidate candidate) {
+    return sqrtf(candidate.change.u * candidate.change.u + candidate.change.v * candidate.change.v);
+}
+
+// What a pixel costs that leaves the frame: more than a fair match and less than a chance one. A
+// wide search could take any window out, so a long change gets no such benefit of the doubt.
+PORTABLE float candidate_outside_cost(Candidate candidate) {
+    const float least = 0.6f, per_pixel_changed = 0.15f;
+    return greater(least, per_pixel_changed * change_length(candidate));
+}
+
 // A window's head start for the vector that it has, so that noise alone moves nothing.
 PORTABLE float candidate_handicap(Candidate candidate) {
     const float for_any = 0.05f, per_pixel_changed = 0.01f;
-    const FlowVector change = candidate.change;
-    const float length = sqrtf(change.u * change.u + change.v * change.v);
+    const float length = change_length(candidate);
     const bool own = candidate.x == 0 && candidate.y == 0 && length == 0;
     return own ? 0 : (float)(CHOOSE_SIDE * CHOOSE_SIDE) * (for_any + per_pixel_changed * length);
 }
@@ -50,11 +60,9 @@ PORTABLE FlowVector candidate_vector(const ChooseJob *job, Candidate candidate, 
                     candidate.change);
 }
 
-// The nearest pixel serves as well as an interpolated one. Leaving the frame costs more than a
-// fair match and less than a chance one.
+// The nearest pixel serves as well as an interpolated one.
 PORTABLE float pixel_cost(const float *later, int width, int height, int x, int y, float earlier,
-                          FlowVector flow) {
-    const float outside = 0.6f;
+                          FlowVector flow, float outside) {
     const float to_x = ((float)x + 0.5f) + flow.u, to_y = ((float)y + 0.5f) + flow.v;
     const float at_x = clamp_float(to_x, 0, (float)width - 0.25f),
                 at_y = clamp_float(to_y, 0, (float)height - 0.25f);

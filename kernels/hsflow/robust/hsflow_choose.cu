@@ -32,12 +32,13 @@ __device__ __forceinline__ void try_candidates(const ChooseJob &job, int left, i
 #pragma unroll 1
     for (int index = threadIdx.y; index < candidate_count(&job); index += blockDim.y) {
         const Candidate candidate = candidate_at(&job, index);
-        const float handicap = candidate_handicap(candidate);
+        const float handicap = candidate_handicap(candidate),
+                    outside = candidate_outside_cost(candidate);
         float costs[ROWS];
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
             costs[row] = pixel_cost(job.splines.later, width, height, x, y_of(row), earlier[row],
-                                    candidate_vector(&job, candidate, x, y_of(row)));
+                                    candidate_vector(&job, candidate, x, y_of(row)), outside);
 #pragma unroll
         for (int row = 0; row < TILE_ROWS; row++) {
             const float cost = sum_across(window_sum(costs + row, 1)) + handicap;

@@ -8,6 +8,7 @@
 namespace {
 
 constexpr int TILE_COLUMNS = 2 * WARP_SIZE, ROWS = 4, MOST_WARPS = 16;
+constexpr int HALO = 10; // five sweeps a pass
 static_assert(ROWS % 2 == 0, "every patch starts on an even pixel");
 
 struct Patch {
@@ -118,10 +119,9 @@ int choose_warps(const RelaxJob &job, int tiles_across, int multiprocessors) {
     const int whole_level = divide_up(job.height, ROWS);
     if (whole_level <= MOST_WARPS && tiles_across == 1)
         return whole_level;
-    int warps = min(2 * RELAX_HALO / ROWS + 3, whole_level);
+    int warps = min(2 * HALO / ROWS + 3, whole_level);
     while (warps < min(MOST_WARPS, whole_level) &&
-           tiles_across * hsflow_tile_count({job.height, warps * ROWS, RELAX_HALO}) >
-               multiprocessors)
+           tiles_across * hsflow_tile_count({job.height, warps * ROWS, HALO}) > multiprocessors)
         warps++;
     return warps;
 }
@@ -129,12 +129,13 @@ int choose_warps(const RelaxJob &job, int tiles_across, int multiprocessors) {
 } // namespace
 
 void hsflow_relax_cuda(Device *device, const RelaxJob *job) {
-    const HsflowAxis columns = {job->width, TILE_COLUMNS, RELAX_HALO};
+    const HsflowAxis columns = {job->width, TILE_COLUMNS, HALO};
     const int warps =
         choose_warps(*job, hsflow_tile_count(columns), cuda_device(device)->multiprocessors);
-    const HsflowAxis rows = {job->height, warps * ROWS, RELAX_HALO};
+    const HsflowAxis rows = {job->height, warps * ROWS, HALO};
     const LaunchShape shape = {dim3(hsflow_tile_count(columns), hsflow_tile_count(rows)),
                                dim3(WARP_SIZE, warps)};
-    for (int index = 0; index < relax_pass_count(job, columns, rows); index++)
-        launch_early(device, relax, shape, relax_pass(job, columns, rows, index));
+    const int passes = shape.grid.x * shape.grid.y == 1 ? 1 : divide_up(job->sweeps, HALO / 2);
+    for (int index = 0; index < passes; index++)
+        launch_early(device, relax, shape, relax_pass(job, columns, rows, index, passes));
 }

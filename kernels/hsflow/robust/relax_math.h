@@ -42,9 +42,7 @@ PORTABLE FlowVector relax_pixel(RelaxTerms terms, Around links, FlowVector own, 
     return flow_blend(own, goal, overshoot);
 }
 
-// Each half of a sweep spoils a pixel. The halo is even, so tiles start on even pixels.
-enum { RELAX_PASS_SWEEPS = 5, RELAX_HALO = 2 * RELAX_PASS_SWEEPS };
-
+// Each half of a sweep spoils a pixel, so the halo is even and tiles start on even pixels.
 typedef struct {
     RobustSystem system;
     HsflowAxis columns, rows;
@@ -53,16 +51,9 @@ typedef struct {
     FlowVector *target;
 } RelaxPass;
 
-static inline int relax_pass_count(const RelaxJob *job, HsflowAxis columns, HsflowAxis rows) {
-    return hsflow_tile_count(columns) * hsflow_tile_count(rows) == 1
-               ? 1
-               : divide_up(job->sweeps, RELAX_PASS_SWEEPS);
-}
-
-// The passes share the sweeps evenly, and the last one writes the job's target.
+// Pass `index` of `count`, which share the sweeps evenly. The last one writes the job's target.
 static inline RelaxPass relax_pass(const RelaxJob *job, HsflowAxis columns, HsflowAxis rows,
-                                   int index) {
-    const int count = relax_pass_count(job, columns, rows);
+                                   int index, int count) {
     FlowVector *fields[] = {job->spare, job->target};
     const RelaxPass pass = {job->system,
                             columns,

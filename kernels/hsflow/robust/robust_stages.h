@@ -66,7 +66,7 @@ typedef struct {
     float *scratch; // RELAX_SCRATCH floats per CPU worker
 } RelaxJob;
 
-enum { RELAX_SCRATCH = 3 << 16 };
+enum { RELAX_SCRATCH = 1 << 16 };
 
 DECLARE_STAGE(hsflow_relax, RelaxJob)
 

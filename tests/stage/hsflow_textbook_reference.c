@@ -1,4 +1,4 @@
-#include "tests/stage/hsflow_reference.h"
+#include "tests/stage/hsflow_textbook_reference.h"
 
 #include "tests/support/check.h"
 

@@ -1,7 +1,7 @@
 // Horn-Schunck's stages against the plain reference, and every way a GPU may tile the solver.
 #include "kernels/hsflow/hsflow.h"
 #include "kernels/hsflow/textbook/hsflow_tiling.h"
-#include "tests/stage/hsflow_reference.h"
+#include "tests/stage/hsflow_textbook_reference.h"
 #include "tests/support/stage_test.h"
 
 enum { LARGE_PIXELS = 100000 }; // from here on, the shim has time for few iterations

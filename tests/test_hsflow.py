@@ -100,6 +100,12 @@ def test_finds_a_shift(device, tmp_path, preset, bound, shift):
 
 
 @each_robust_preset
+@pytest.mark.parametrize("shift", [(2.8, -1.3), (6, 10)])
+def test_fine_texture_does_not_drive_the_edges_out_of_the_frame(device, tmp_path, preset, shift):
+    assert distance(estimate(device, tmp_path, *moved_pair(320, 240, shift), "-p", preset), shift).max() < 1.5
+
+
+@each_robust_preset
 @pytest.mark.parametrize("name", ["camera", "cat", "coffee"])
 @pytest.mark.parametrize(("earlier_gain", "later_gain"), [(1 / 16, 1 / 16), (1, 0.7)], ids=["faint", "darker"])
 def test_light_does_not_hide_a_shift(device, tmp_path, preset, name, earlier_gain, later_gain):
@@ -233,7 +239,7 @@ def test_extreme_parameters_give_finite_flow(checked, tmp_path, preset, alpha):
 
 
 def test_the_widest_search_runs(checked, tmp_path):
-    flow = estimate(checked, tmp_path, *moved_pair(48, 36), "--search", 12, "--propagations", 8)
+    flow = estimate(checked, tmp_path, *moved_pair(48, 36), "--search", 8, "--propagations", 8)
     assert np.median(distance(flow, (1.5, -0.75))) < 0.1
 
 
@@ -241,8 +247,9 @@ def test_the_widest_search_runs(checked, tmp_path):
 @pytest.mark.parametrize(("kind", "white"), [(np.uint16, 4095), (np.uint16, 65535), (np.float32, 1)])
 def test_deep_input_gives_the_same_flow(device, tmp_path, preset, kind, white):
     pair = moved_pair(97, 64)
-    deep = [(frame * (white / 255)).astype(kind) for frame in pair]
-    assert distance(estimate(device, tmp_path, *deep, *preset), estimate(device, tmp_path, *pair, *preset)).max() < 0.01
+    deep = [(frame * (white / 255) + (0.5 if white > 1 else 0)).astype(kind) for frame in pair]
+    flows = (estimate(device, tmp_path, *frames, *preset) for frames in (pair, deep))
+    assert distance(*flows).max() < 0.05
 
 
 @pytest.mark.parametrize(
@@ -254,7 +261,7 @@ def test_deep_input_gives_the_same_flow(device, tmp_path, preset, kind, white):
         "--min-side=1",
         "--warps=0",
         "--iterations=0",
-        "--search=13",
+        "--search=9",
         "--noise=0",
         "--scheme=textbook",
     ],

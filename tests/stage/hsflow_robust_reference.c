@@ -22,10 +22,20 @@ double reference_sharpened(const PyramidLevel *level, int x, int y) {
     return sum;
 }
 
+static double bilinear(const SplinePair *splines, double x, double y) {
+    double sum = 0;
+    for (int j = (int)floor(y); j <= (int)ceil(y); j++)
+        for (int i = (int)floor(x); i <= (int)ceil(x); i++)
+            sum += (1 - fabs(x - i)) * (1 - fabs(y - j)) *
+                   splines->later[clamped(i, j, splines->width, splines->height)];
+    return sum;
+}
+
 // Of the field shifted by (dx, dy) and changed by (du, dv).
 static double window_cost(const ChooseJob *job, int x, int y, int dx, int dy, int du, int dv) {
     const int width = job->splines.width, height = job->splines.height;
-    double cost = dx || dy || du || dv ? 25 * (0.05 + 0.01 * hypot(du, dv)) : 0;
+    const bool own = !dx && !dy && !du && !dv;
+    double cost = own ? 0 : 25 * (0.02 + 0.01 * hypot(du, dv));
     for (int tap = 0; tap < 25; tap++) {
         const int at_x = clamp_int(x + tap % 5 - 2, 0, width - 1),
                   at_y = clamp_int(y + tap / 5 - 2, 0, height - 1);
@@ -34,8 +44,9 @@ static double window_cost(const ChooseJob *job, int x, int y, int dx, int dy, in
         if (to_x < 0 || to_x > width - 0.25 || to_y < 0 || to_y > height - 0.25)
             cost += fmax(0.6, 0.15 * hypot(du, dv));
         else
-            cost += fabsf(job->splines.later[pixel_index((int)to_x, (int)to_y, width)] -
-                          job->splines.earlier[pixel_index(at_x, at_y, width)]);
+            cost += fabs((own ? bilinear(&job->splines, to_x - 0.5, to_y - 0.5)
+                              : bilinear(&job->splines, floor(to_x), floor(to_y))) -
+                         job->splines.earlier[pixel_index(at_x, at_y, width)]);
     }
     return cost;
 }

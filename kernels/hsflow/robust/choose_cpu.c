@@ -17,8 +17,8 @@ typedef struct {
 } Tile;
 
 // The costs of the tile's columns and their margin, in the level's row `y`.
-static void cost_row(const ChooseJob *job, const Tile *tile, Candidate candidate, int y,
-                     float *restrict costs) {
+PORTABLE void cost_row(const ChooseJob *job, const Tile *tile, Candidate candidate, bool own, int y,
+                       float *restrict costs) {
     const int width = job->splines.width, height = job->splines.height;
     const int first = max_int(tile->left - MARGIN, 0);
     const int count = min_int(tile->left + tile->columns + MARGIN, width) - first;
@@ -34,7 +34,7 @@ static void cost_row(const ChooseJob *job, const Tile *tile, Candidate candidate
         const FlowVector flow =
             flow_sum((FlowVector){vectors[2 * i], vectors[2 * i + 1]}, candidate.change);
         costs[skipped + i] =
-            pixel_cost(later, width, height, first + i, y, earlier[i], flow, outside);
+            pixel_cost(later, width, height, first + i, y, earlier[i], flow, outside, own);
     }
     for (int i = skipped - 1; i >= 0; i--)
         costs[i] = costs[i + 1];
@@ -46,10 +46,13 @@ static void try_candidate(const ChooseJob *job, Tile *tile, int index) {
     const Candidate candidate = candidate_at(job, index);
     const float handicap = candidate_handicap(candidate);
     const int columns = tile->columns;
-    for (int row = 0; row < tile->rows + 2 * MARGIN; row++)
-        cost_row(job, tile, candidate,
-                 clamp_int(tile->top + row - MARGIN, 0, job->splines.height - 1),
-                 tile->costs + row * STRIDE);
+    for (int row = 0; row < tile->rows + 2 * MARGIN; row++) {
+        const int y = clamp_int(tile->top + row - MARGIN, 0, job->splines.height - 1);
+        if (is_own(candidate))
+            cost_row(job, tile, candidate, true, y, tile->costs + row * STRIDE);
+        else
+            cost_row(job, tile, candidate, false, y, tile->costs + row * STRIDE);
+    }
     for (int row = 0; row < tile->rows; row++) {
         float sums[STRIDE];
         for (int x = 0; x < columns + 2 * MARGIN; x++)

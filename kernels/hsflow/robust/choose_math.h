@@ -34,6 +34,11 @@ PORTABLE Candidate candidate_at(const ChooseJob *job, int index) {
     return candidate;
 }
 
+PORTABLE bool is_own(Candidate candidate) {
+    return candidate.x == 0 && candidate.y == 0 && candidate.change.u == 0 &&
+           candidate.change.v == 0;
+}
+
 PORTABLE float change_length(Candidate candidate) {
     return sqrtf(candidate.change.u * candidate.change.u + candidate.change.v * candidate.change.v);
 }
@@ -47,10 +52,9 @@ PORTABLE float candidate_outside_cost(Candidate candidate) {
 
 // A window's head start for the vector that it has, so that noise alone moves nothing.
 PORTABLE float candidate_handicap(Candidate candidate) {
-    const float for_any = 0.05f, per_pixel_changed = 0.01f;
-    const float length = change_length(candidate);
-    const bool own = candidate.x == 0 && candidate.y == 0 && length == 0;
-    return own ? 0 : (float)(CHOOSE_SIDE * CHOOSE_SIDE) * (for_any + per_pixel_changed * length);
+    const float for_any = 0.02f, per_pixel_changed = 0.01f;
+    const float per_pixel = for_any + per_pixel_changed * change_length(candidate);
+    return is_own(candidate) ? 0 : (float)(CHOOSE_SIDE * CHOOSE_SIDE) * per_pixel;
 }
 
 PORTABLE FlowVector candidate_vector(const ChooseJob *job, Candidate candidate, int x, int y) {
@@ -60,14 +64,16 @@ PORTABLE FlowVector candidate_vector(const ChooseJob *job, Candidate candidate, 
                     candidate.change);
 }
 
-// The nearest pixel serves as well as an interpolated one.
+// The pixel's own vector is followed exactly, so that a right one never looks poor. For its many
+// rivals the nearest pixel will do. `own` should be a constant.
 PORTABLE float pixel_cost(const float *later, int width, int height, int x, int y, float earlier,
-                          FlowVector flow, float outside) {
+                          FlowVector flow, float outside, bool own) {
     const float to_x = ((float)x + 0.5f) + flow.u, to_y = ((float)y + 0.5f) + flow.v;
     const float at_x = clamp_float(to_x, 0, (float)width - 0.25f),
                 at_y = clamp_float(to_y, 0, (float)height - 0.25f);
-    const float difference = fabsf(later[(int)at_y * width + (int)at_x] - earlier);
-    return (at_x == to_x) & (at_y == to_y) ? difference : outside;
+    const float found =
+        own ? hsflow_warp(later, width, height, x, y, flow) : later[(int)at_y * width + (int)at_x];
+    return (at_x == to_x) & (at_y == to_y) ? fabsf(found - earlier) : outside;
 }
 
 // Down first, then across. Neighbouring windows share the pairs.

@@ -35,10 +35,17 @@ __device__ __forceinline__ void try_candidates(const ChooseJob &job, int left, i
         const float handicap = candidate_handicap(candidate),
                     outside = candidate_outside_cost(candidate);
         float costs[ROWS];
+        const auto fill_costs = [&](bool own) {
 #pragma unroll
-        for (int row = 0; row < ROWS; row++)
-            costs[row] = pixel_cost(job.splines.later, width, height, x, y_of(row), earlier[row],
-                                    candidate_vector(&job, candidate, x, y_of(row)), outside);
+            for (int row = 0; row < ROWS; row++)
+                costs[row] =
+                    pixel_cost(job.splines.later, width, height, x, y_of(row), earlier[row],
+                               candidate_vector(&job, candidate, x, y_of(row)), outside, own);
+        };
+        if (is_own(candidate))
+            fill_costs(true);
+        else
+            fill_costs(false);
 #pragma unroll
         for (int row = 0; row < TILE_ROWS; row++) {
             const float cost = sum_across(window_sum(costs + row, 1)) + handicap;

@@ -4,9 +4,10 @@
 #include "kernels/shared/flow_median.h"
 
 enum {
-    FIRST_SEARCHED_LEVEL = 2,
+    FIRST_COARSE_LEVEL = 2,
     LEAST_SEARCHED_SIDE = 8, // on a smaller level, a chance match could send all flow astray
     FARTHEST_NEIGHBOUR = 16,
+    MOST_COARSE_PROPAGATIONS = 2, // more would wipe out small objects that the search has found
 };
 
 static const float CONTRAST_SIGMA = 1.5f;
@@ -43,16 +44,18 @@ void robust_prepare(const RobustScheme *scheme, Device *device, const HsflowPara
 static FlowVector *choose_vectors(const RobustScheme *scheme, Device *device,
                                   const HsflowLevel *level, SplinePair splines) {
     const HsflowParams *params = level->params;
-    const bool searched = params->search > 0 && level->index >= FIRST_SEARCHED_LEVEL &&
+    const bool searched = params->search > 0 && level->index >= FIRST_COARSE_LEVEL &&
                           min_int(splines.width, splines.height) >= LEAST_SEARCHED_SIDE;
+    const int rounds = level->index >= FIRST_COARSE_LEVEL
+                           ? min_int(params->propagations, MOST_COARSE_PROPAGATIONS)
+                           : params->propagations;
     FlowVector *flow = level->flow, *other = scheme->chosen;
-    for (int round = searched ? -1 : 0; round < params->propagations; round++) {
+    for (int round = searched ? -1 : 0; round < rounds; round++) {
         ChooseJob job = {.splines = splines, .source = flow, .target = other};
         if (round < 0)
             job.radius = params->search;
         else
-            job.distance =
-                (int)lrint(pow(FARTHEST_NEIGHBOUR, 1 - (double)round / params->propagations));
+            job.distance = (int)lrint(pow(FARTHEST_NEIGHBOUR, 1 - (double)round / rounds));
         hsflow_choose(device, &job);
         other = flow;
         flow = job.target;

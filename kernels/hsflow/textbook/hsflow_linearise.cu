@@ -44,6 +44,7 @@ __global__ void __launch_bounds__(THREADS) linearise_kernel(const HsflowLinearis
     __shared__ WarpedTile tile;
     const int left = static_cast<int>(blockIdx.x) * TILE_WIDTH;
     const int top = static_cast<int>(blockIdx.y) * TILE_HEIGHT;
+    await_earlier_kernels();
     warp_tile(job, left, top, tile);
     __syncthreads();
 
@@ -64,5 +65,5 @@ __global__ void __launch_bounds__(THREADS) linearise_kernel(const HsflowLinearis
 
 void hsflow_linearise_cuda(Device *device, const HsflowLineariseJob *job) {
     const dim3 grid(divide_up(job->width, TILE_WIDTH), divide_up(job->height, TILE_HEIGHT));
-    launch(device, linearise_kernel, {grid, dim3(TILE_WIDTH, BLOCK_ROWS)}, *job);
+    launch_early(device, linearise_kernel, {grid, dim3(TILE_WIDTH, BLOCK_ROWS)}, *job);
 }

@@ -43,7 +43,7 @@ __device__ __forceinline__ void load_rows(const float *plane, int start, int str
 #pragma unroll
     for (int y = 0; y < ROWS; y++) {
         if (y < present) {
-            const float4 row = __ldg(reinterpret_cast<const float4 *>(&plane[start + y * stride]));
+            const float4 row = *reinterpret_cast<const float4 *>(&plane[start + y * stride]);
             rows[y] = {{row.x, row.y, row.z, row.w}};
         }
     }
@@ -177,6 +177,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
     const int top = rows.origin + static_cast<int>(threadIdx.y) * ROWS;
 
     Patch<ROWS> patch = {};
+    await_earlier_kernels();
     load_patch(pass, left, top, patch);
     if (threadIdx.y == 0)
         for (Edges &turn : edges)
@@ -201,8 +202,8 @@ void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling 
     const int passes = divide_up(job->iterations, tiling.pass_iterations);
     // Each pass starts where the last one ended, on rows that are still in the L2 cache.
     for (int index = 0; index < passes; index++)
-        launch(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes),
-               index % 2 == 1);
+        launch_early(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes),
+                     index % 2 == 1);
 }
 
 void hsflow_solve_cuda(Device *device, const HsflowSolveJob *job) {

@@ -42,7 +42,7 @@ static double window_cost(const ChooseJob *job, int x, int y, int dx, int dy, in
         const FlowVector flow = job->source[clamped(at_x + dx, at_y + dy, width, height)];
         const double to_x = at_x + 0.5 + du + flow.u, to_y = at_y + 0.5 + dv + flow.v;
         if (to_x < 0 || to_x > width - 0.25 || to_y < 0 || to_y > height - 0.25)
-            cost += fmax(0.6, 0.15 * hypot(du, dv));
+            cost += fmax(0.6, (width < 16 || height < 16 ? 2 : 0.15) * hypot(du, dv));
         else
             cost += fabs((own ? bilinear(&job->splines, to_x - 0.5, to_y - 0.5)
                               : bilinear(&job->splines, floor(to_x), floor(to_y))) -

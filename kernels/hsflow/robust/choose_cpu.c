@@ -27,7 +27,7 @@ PORTABLE void cost_row(const ChooseJob *job, const Tile *tile, Candidate candida
         job->source + pixel_index(0, clamp_int(y + candidate.y, 0, height - 1), width);
     const float *restrict earlier = job->splines.earlier + pixel_index(first, y, width);
     const float *restrict later = job->splines.later;
-    const float outside = candidate_outside_cost(candidate);
+    const float outside = candidate_outside_cost(job, candidate);
     float vectors[2 * STRIDE];
     copy_span_clamped(vectors, (const float *)source, width, first + candidate.x, count, 2);
     for (int i = 0; i < count; i++) {

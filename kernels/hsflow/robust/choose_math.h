@@ -44,9 +44,11 @@ PORTABLE float change_length(Candidate candidate) {
 }
 
 // What a pixel costs that leaves the frame: more than a fair match and less than a chance one. A
-// wide search could take any window out, so a long change gets no such benefit of the doubt.
-PORTABLE float candidate_outside_cost(Candidate candidate) {
-    const float least = 0.6f, per_pixel_changed = 0.15f;
+// long change, or any on a small level, could take all windows out and gets no such benefit.
+PORTABLE float candidate_outside_cost(const ChooseJob *job, Candidate candidate) {
+    enum { SMALL_SIDE = 16 };
+    const bool small = min_int(job->splines.width, job->splines.height) < SMALL_SIDE;
+    const float least = 0.6f, per_pixel_changed = small ? 2 : 0.15f;
     return greater(least, per_pixel_changed * change_length(candidate));
 }
 

@@ -33,7 +33,7 @@ __device__ __forceinline__ void try_candidates(const ChooseJob &job, int left, i
     for (int index = threadIdx.y; index < candidate_count(&job); index += blockDim.y) {
         const Candidate candidate = candidate_at(&job, index);
         const float handicap = candidate_handicap(candidate),
-                    outside = candidate_outside_cost(candidate);
+                    outside = candidate_outside_cost(&job, candidate);
         float costs[ROWS];
         const auto fill_costs = [&](bool own) {
 #pragma unroll

@@ -71,7 +71,7 @@ void launch(Device *device, void (*kernel)(Parameters...), LaunchShape shape,
     launch_kernel(device, false, kernel, shape, arguments...);
 }
 
-// Lets the kernel start while the one before still runs, which hides the gap between short ones.
+// Lets the kernel start as the one before winds down, which shortens the gap between short ones.
 // Every thread must call await_earlier_kernels() before it touches device memory or returns.
 template <typename... Parameters, typename... Arguments>
 void launch_early(Device *device, void (*kernel)(Parameters...), LaunchShape shape,
@@ -79,12 +79,17 @@ void launch_early(Device *device, void (*kernel)(Parameters...), LaunchShape sha
     launch_kernel(device, true, kernel, shape, arguments...);
 }
 
-// Also lets the next kernel start. The compiler may move __ldg() and loads through
-// `const __restrict__` pointers ahead of this, so an early kernel has neither.
+// The compiler may move __ldg() and loads through `const __restrict__` pointers ahead of this, so
+// an early kernel has neither.
 __device__ __forceinline__ void await_earlier_kernels() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ __forceinline__ void prefetch_to_l2([[maybe_unused]] const void *line) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
 #endif
 }
 

@@ -41,12 +41,9 @@ template <int ROWS>
 __device__ __forceinline__ void load_rows(const float *plane, int start, int stride, int present,
                                           PatchRow (&rows)[ROWS]) {
 #pragma unroll
-    for (int y = 0; y < ROWS; y++) {
-        if (y < present) {
-            const float4 row = *reinterpret_cast<const float4 *>(&plane[start + y * stride]);
-            rows[y] = {{row.x, row.y, row.z, row.w}};
-        }
-    }
+    for (int y = 0; y < ROWS; y++)
+        if (y < present)
+            rows[y] = *reinterpret_cast<const PatchRow *>(&plane[start + y * stride]);
 }
 
 template <int ROWS>
@@ -55,6 +52,7 @@ __device__ __forceinline__ void load_patch(const HsflowPass &pass, int left, int
     const int width = pass.columns.size, height = pass.rows.size, stride = hsflow_stride(width);
     const int present = left < width ? height - top : 0;
     const int start = top * stride + left;
+    patch = {};
     PatchRow xs[ROWS] = {}, ys[ROWS] = {}, ts[ROWS] = {};
     load_rows(pass.constraints.x, start, stride, present, xs);
     load_rows(pass.constraints.y, start, stride, present, ys);
@@ -75,6 +73,25 @@ __device__ __forceinline__ void load_patch(const HsflowPass &pass, int left, int
             patch.steps[y][x] = hsflow_step({xs[y].at[x], ys[y].at[x], ts[y].at[x]}, weight);
         }
     }
+}
+
+// The same for a patch that has neighbours all round, after the first pass: a third of the
+// instructions, which would otherwise cost as much as four iterations.
+template <int ROWS>
+__device__ __forceinline__ void load_inner_patch(const HsflowPass &pass, int left, int top,
+                                                 Patch<ROWS> &patch) {
+    const int stride = hsflow_stride(pass.columns.size), start = top * stride + left;
+    PatchRow xs[ROWS], ys[ROWS], ts[ROWS];
+    load_rows(pass.constraints.x, start, stride, ROWS, xs);
+    load_rows(pass.constraints.y, start, stride, ROWS, ys);
+    load_rows(pass.constraints.t, start, stride, ROWS, ts);
+    load_rows(pass.source.u, start, stride, ROWS, patch.increment[0]);
+    load_rows(pass.source.v, start, stride, ROWS, patch.increment[1]);
+#pragma unroll
+    for (int y = 0; y < ROWS; y++)
+        for (int x = 0; x < PATCH_WIDTH; x++)
+            patch.steps[y][x] =
+                hsflow_step({xs[y].at[x], ys[y].at[x], ts[y].at[x]}, hsflow_mean_weight(4));
 }
 
 // A sum is two diagonal pairs. The pair below and right of one pixel is the pair above and left of
@@ -146,39 +163,78 @@ template <int ROWS>
 __device__ __forceinline__ void store_patch(const HsflowPass &pass, HsflowSpan rows, int left,
                                             int top, const Patch<ROWS> &patch) {
     const int width = pass.columns.size;
+    const int begin = rows.keep_begin - top, end = rows.keep_end - top;
+    const PatchRow(&us)[ROWS] = patch.increment[0], (&vs)[ROWS] = patch.increment[1];
+    if (pass.flow) {
+#pragma unroll
+        for (int y = 0; y < ROWS; y++) {
+            FlowVector *flow = pass.flow + pixel_index(left, top + y, width);
+            for (int x = 0; x < PATCH_WIDTH; x++)
+                if (y >= begin && y < end && left + x < width)
+                    flow[x] = flow_sum(flow[x], {us[y].at[x], vs[y].at[x]});
+        }
+        return;
+    }
 #pragma unroll
     for (int y = 0; y < ROWS; y++) {
-        if (top + y < rows.keep_begin || top + y >= rows.keep_end)
-            continue;
-        const PatchRow &u = patch.increment[0][y], &v = patch.increment[1][y];
-        if (pass.flow) {
-            FlowVector *flow = pass.flow + pixel_index(left, top + y, width);
-#pragma unroll
-            for (int x = 0; x < PATCH_WIDTH; x++)
-                if (left + x < width)
-                    flow[x] = {flow[x].u + u.at[x], flow[x].v + v.at[x]};
-        } else {
-            const int index = (top + y) * hsflow_stride(width) + left;
-            *reinterpret_cast<PatchRow *>(pass.target.u + index) = u;
-            *reinterpret_cast<PatchRow *>(pass.target.v + index) = v;
+        const int index = (top + y) * hsflow_stride(width) + left;
+        if (y >= begin && y < end) {
+            *reinterpret_cast<PatchRow *>(pass.target.u + index) = us[y];
+            *reinterpret_cast<PatchRow *>(pass.target.v + index) = vs[y];
         }
     }
 }
 
+struct TileOrder {
+    bool upwards;
+    int look_ahead; // tiles between one and the next on its multiprocessor
+};
+
+__device__ __forceinline__ HsflowSpan rows_of(const HsflowPass &pass, TileOrder order, int line) {
+    return hsflow_span(pass.rows, order.upwards ? static_cast<int>(gridDim.y) - 1 - line : line);
+}
+
+// A block fills its multiprocessor, so nothing hides its loads. Asking for a later tile now at
+// least lets them find it in the L2 cache. A thread asks for one line of each plane.
+__device__ __forceinline__ void prefetch_later_tile(const HsflowPass &pass, TileOrder order) {
+    constexpr int LINE_FLOATS = 32;
+    const unsigned tile = blockIdx.y * gridDim.x + blockIdx.x + order.look_ahead;
+    if (tile >= gridDim.x * gridDim.y)
+        return;
+    const int left = hsflow_span(pass.columns, tile % gridDim.x).origin;
+    const int top = rows_of(pass, order, tile / gridDim.x).origin;
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x,
+              across = pass.columns.tile_size / LINE_FLOATS;
+    const int x = left + thread % across * LINE_FLOATS, row = thread / across;
+    if (x >= pass.columns.size || row >= min(pass.rows.tile_size, pass.rows.size - top))
+        return;
+    const int index = (top + row) * hsflow_stride(pass.columns.size) + x;
+    const float *planes[] = {pass.constraints.x, pass.constraints.y, pass.constraints.t,
+                             pass.source.u, pass.source.v};
+    for (const float *plane : planes)
+        if (plane)
+            prefetch_to_l2(plane + index);
+}
+
 template <int ROWS>
 __global__ void __launch_bounds__(MOST_THREADS, 1)
-    solve_kernel(const HsflowPass pass, const bool upwards) {
+    solve_kernel(const HsflowPass pass, const TileOrder order) {
     // Iterations take turns with the two, so one barrier each is enough.
     __shared__ Edges edges[2];
     const HsflowSpan columns = hsflow_span(pass.columns, static_cast<int>(blockIdx.x));
-    const unsigned tile_row = upwards ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
-    const HsflowSpan rows = hsflow_span(pass.rows, static_cast<int>(tile_row));
+    const HsflowSpan rows = rows_of(pass, order, static_cast<int>(blockIdx.y));
     const int left = columns.origin + static_cast<int>(threadIdx.x) * PATCH_WIDTH;
     const int top = rows.origin + static_cast<int>(threadIdx.y) * ROWS;
 
-    Patch<ROWS> patch = {};
+    Patch<ROWS> patch;
     await_earlier_kernels();
-    load_patch(pass, left, top, patch);
+    const bool inner = left > 0 && left + PATCH_WIDTH < pass.columns.size && top > 0 &&
+                       top + ROWS < pass.rows.size;
+    if (__all_sync(ALL_LANES, inner) && pass.source.u)
+        load_inner_patch(pass, left, top, patch);
+    else
+        load_patch(pass, left, top, patch);
+    prefetch_later_tile(pass, order);
     if (threadIdx.y == 0)
         for (Edges &turn : edges)
             clear_ends(turn);
@@ -200,10 +256,11 @@ void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling 
     const LaunchShape shape = {dim3(hsflow_tile_count(columns), hsflow_tile_count(rows)),
                                dim3(tiling.lanes, tiling.lines)};
     const int passes = divide_up(job->iterations, tiling.pass_iterations);
+    const int look_ahead = cuda_device(device)->multiprocessors;
     // Each pass starts where the last one ended, on rows that are still in the L2 cache.
     for (int index = 0; index < passes; index++)
         launch_early(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes),
-                     index % 2 == 1);
+                     TileOrder{index % 2 == 1, look_ahead});
 }
 
 void hsflow_solve_cuda(Device *device, const HsflowSolveJob *job) {

@@ -85,6 +85,7 @@ need_test_tools() {
     need_python pytest:python3-pytest numpy:python3-numpy cv2:python3-opencv
     [[ -n $python ]] && "$python" -c 'import xdist' &>/dev/null || extras+=(python3-pytest-xdist)
     have ffmpeg || extras+=(ffmpeg)
+    have colmap || extras+=(colmap)
 }
 
 need_lint_tools() {

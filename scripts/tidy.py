@@ -48,7 +48,11 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="check only the sources whose path holds one of these")
     arguments = parser.parse_args()
     names = arguments.names or [""]
-    units = [unit for unit in read_units(arguments.build) if any(name in str(unit.source) for name in names)]
+    units = [
+        unit
+        for unit in read_units(arguments.build)
+        if any(name in os.path.relpath(unit.source, ROOT) for name in names)
+    ]
     if not units:
         parser.error("no source to check")
 

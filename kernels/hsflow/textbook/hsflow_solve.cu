@@ -187,15 +187,15 @@ __device__ __forceinline__ void store_patch(const HsflowPass &pass, HsflowSpan r
 
 struct TileOrder {
     bool upwards;
-    int look_ahead; // tiles between one and the next on its multiprocessor
+    int look_ahead; // tiles that the GPU holds at once
 };
 
 __device__ __forceinline__ HsflowSpan rows_of(const HsflowPass &pass, TileOrder order, int line) {
     return hsflow_span(pass.rows, order.upwards ? static_cast<int>(gridDim.y) - 1 - line : line);
 }
 
-// A block fills its multiprocessor, so nothing hides its loads. Asking for a later tile now at
-// least lets them find it in the L2 cache. A thread asks for one line of each plane.
+// With so few threads on a multiprocessor, little hides a tile's loads. Asking for a later tile now
+// at least lets them find it in the L2 cache. A thread asks for one line of each plane.
 __device__ __forceinline__ void prefetch_later_tile(const HsflowPass &pass, TileOrder order) {
     constexpr int LINE_FLOATS = 32;
     const unsigned tile = blockIdx.y * gridDim.x + blockIdx.x + order.look_ahead;
@@ -203,8 +203,8 @@ __device__ __forceinline__ void prefetch_later_tile(const HsflowPass &pass, Tile
         return;
     const int left = hsflow_span(pass.columns, tile % gridDim.x).origin;
     const int top = rows_of(pass, order, tile / gridDim.x).origin;
-    const int thread = threadIdx.y * blockDim.x + threadIdx.x,
-              across = pass.columns.tile_size / LINE_FLOATS;
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+    const int across = pass.columns.tile_size / LINE_FLOATS;
     const int x = left + thread % across * LINE_FLOATS, row = thread / across;
     if (x >= pass.columns.size || row >= min(pass.rows.tile_size, pass.rows.size - top))
         return;
@@ -256,7 +256,8 @@ void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling 
     const LaunchShape shape = {dim3(hsflow_tile_count(columns), hsflow_tile_count(rows)),
                                dim3(tiling.lanes, tiling.lines)};
     const int passes = divide_up(job->iterations, tiling.pass_iterations);
-    const int look_ahead = cuda_device(device)->multiprocessors;
+    const int look_ahead =
+        cuda_device(device)->multiprocessors * hsflow_resident_blocks(tiling.lanes, tiling.lines);
     // Each pass starts where the last one ended, on rows that are still in the L2 cache.
     for (int index = 0; index < passes; index++)
         launch_early(device, kernel, shape, hsflow_pass(job, columns, rows, index, passes),

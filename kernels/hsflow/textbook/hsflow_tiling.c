@@ -30,10 +30,14 @@ static double expected_time(const Block *block, HsflowAxis columns, HsflowAxis r
     if (!keeps_pixels(columns) || !keeps_pixels(rows))
         return INFINITY;
     const double tiles = (double)hsflow_tile_count(columns) * hsflow_tile_count(rows);
-    const double turns = ceil(tiles / multiprocessors);
     const bool cached = pixel_index(0, rows.size, columns.size) <= CACHED_PIXELS;
-    const double trip =
-        columns.tile_size * rows.tile_size * (cached ? CACHED_PIXEL_TIME : UNCACHED_PIXEL_TIME);
+    // Over many turns the multiprocessors drift apart, and the last turn is no longer lost.
+    const double turns = cached ? ceil(tiles / multiprocessors) : tiles / multiprocessors;
+    // While one of two blocks waits for memory, the other iterates.
+    const double pixel_time =
+        cached ? CACHED_PIXEL_TIME
+               : UNCACHED_PIXEL_TIME / hsflow_resident_blocks(block->lanes, block->lines);
+    const double trip = columns.tile_size * rows.tile_size * pixel_time;
     return passes * (LAUNCH_TIME + turns * trip) + turns * iterations * block->iteration_time;
 }
 

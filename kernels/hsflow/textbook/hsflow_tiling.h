@@ -16,6 +16,11 @@ typedef struct {
     int pass_iterations;
 } HsflowTiling;
 
+// The registers of a multiprocessor hold at least so many blocks.
+static inline int hsflow_resident_blocks(int lanes, int lines) {
+    return HSFLOW_MOST_THREADS / (lanes * lines);
+}
+
 // Tiles start on whole patches.
 static inline HsflowAxis hsflow_tiling_columns(HsflowTiling tiling, int width) {
     const HsflowAxis axis = {width, tiling.lanes * HSFLOW_PATCH_WIDTH,

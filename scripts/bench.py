@@ -27,7 +27,6 @@ import numpy as np
 from bench_cases import CPU_CASES, CPU_NOTES, GPU_CASES, GPU_NOTES, CpuCase, GpuCase, Image, Scene, Work
 
 GPU_RUNS, CPU_RUNS = 101, 5
-EXIT_USAGE = 2
 
 # Titles and widths; a negative width aligns left.
 GPU_COLUMNS = {"Command": -31, "Input": -29, "ms": 7, "Target": 6, "Peer, its ms, our speed-up": -45, "Result": -6}
@@ -83,11 +82,14 @@ class Bench:
     def points(self, scene: Scene) -> Path | None:
         return self.data / scene.folder / scene.points if scene.points else None
 
-    def operands(self, images: list[Image], points: Path | None) -> list[str]:
+    def operands(self, scene: Scene, images: list[Image], points: Path | None) -> list[str]:
         paths = [str(self.scratch / f"{index}.pgm") for index in range(len(images))]
         for path, image in zip(paths, images, strict=True):
             if not cv2.imwrite(path, image):
                 raise Failed(f"cannot write {path}")
+        if scene.described_by:
+            self.run(scene.described_by, *paths, "-o", f"{str(self.scratch).replace('%', '%%')}/%f.tsv")
+            return [f"{path}.tsv" for path in paths]
         return ["-P", str(points), *paths] if points else paths
 
     def run(self, command: str, *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -98,9 +100,6 @@ class Bench:
         done = subprocess.run(argv, capture_output=True, text=True, errors="replace", check=False)
         if done.returncode == 0:
             return done
-        preset = options[options.index("-p") + 1] if "-p" in options else None
-        if done.returncode == EXIT_USAGE and preset and preset in done.stderr:
-            raise Skipped(f"no preset {preset}")
         raise Failed(" ".join(done.stderr.split()) or f"exit status {done.returncode}")
 
     def milliseconds(self, command: str, runs: int, *arguments: str) -> float:
@@ -121,7 +120,7 @@ class Bench:
             points = self.scratch / "points.txt"
             points.write_text("32 32\n")
             try:
-                self.run(tool, "-d", "cuda", "-b", "1", *self.operands(blanks, points if scene.points else None))
+                self.run(tool, "-d", "cuda", "-b", "1", *self.operands(scene, blanks, points if scene.points else None))
             except (Skipped, Failed) as complaint:
                 complaints.append(str(complaint))
             else:
@@ -129,7 +128,7 @@ class Bench:
         return complaints[0]
 
     def on_gpu(self, case: GpuCase) -> Measurement:
-        arguments = ["-d", "cuda", *self.operands(self.images(case.scene), self.points(case.scene))]
+        arguments = ["-d", "cuda", *self.operands(case.scene, self.images(case.scene), self.points(case.scene))]
         ours = self.milliseconds(case.command, self.runs or GPU_RUNS, *arguments)
         peers = "; ".join(f"{name} {theirs:.2f} {theirs / ours:.1f}x" for name, theirs in case.peers)
         cells = [f"{ours:.3f}", f"{case.target_ms:.2f}", peers]
@@ -141,7 +140,9 @@ class Bench:
 
     def on_cpu(self, case: CpuCase, threads: int) -> Measurement:
         images, points, runs = self.images(case.scene), self.points(case.scene), self.runs or CPU_RUNS
-        ours = self.milliseconds(case.command, runs, "-d", "cpu", "-j", str(threads), *self.operands(images, points))
+        ours = self.milliseconds(
+            case.command, runs, "-d", "cpu", "-j", str(threads), *self.operands(case.scene, images, points)
+        )
         cv2.setNumThreads(threads)
         theirs = median_milliseconds(case.prepare_peer(images, points), runs)
         cells = [f"{ours:.1f}", case.peer, f"{theirs:.1f}", f"{theirs / ours:.2f}x", f"{case.target_ratio:g}x"]

@@ -31,6 +31,7 @@ class Scene:
     images: tuple[str, ...]
     points: str | None = None
     derive: Callable[[Image], Image] | None = None
+    described_by: str | None = None  # a command whose tables are timed in place of the images
 
     def files(self) -> list[Path]:
         return [Path(self.folder, name) for name in (*self.images, self.points) if name]
@@ -50,6 +51,13 @@ HAWK_POINTS = Scene("hawk 1920x1080, 10,000 points", "sequence/hawk-1080p", HAWK
 BOAT, BOAT_4K = (
     Scene(f"boat tiled {w}x{h}", "homography/oxford-boat", ("1.png",), derive=partial(tiled, width=w, height=h))
     for w, h in [(1920, 1080), (3840, 2160)]
+)
+BOAT_TABLES = Scene(
+    "10,000 x 10,000 bad256",
+    "homography/oxford-boat",
+    ("1.png", "2.png"),
+    derive=partial(tiled, width=1920, height=1080),
+    described_by="cv-features -d cpu -n 10000",
 )
 
 
@@ -77,6 +85,7 @@ GPU_CASES = [
     GpuCase("cv-lk", HAWK_POINTS, 0.35),
     GpuCase("cv-features -n 10000 --radius 5", BOAT, 0.45, (("OpenCV CUDA ORB", 1.92), ("CEF", 3.76))),
     GpuCase("cv-features -n 40000 --radius 5", BOAT_4K, 1.1, (("OpenCV CUDA ORB", 3.43), ("CEF", 6.46))),
+    GpuCase("cv-match", BOAT_TABLES, 0.5),
 ]
 
 GPU_NOTES = """\
@@ -86,9 +95,7 @@ built for sm_90 with their allocations cached; the targets are for that GPU too.
 - HSOpticalFlow: from NVIDIA's CUDA samples, commit c94ff36.
 - hardware flow: NVIDIA's optical flow unit, at its slow setting, a vector per pixel.
 - OpenCV CUDA: version 4.13.
-- CEF: cuda-efficient-features, commit 761db2b, with BAD256.
-- The feature peers also compute descriptors, and cv-features does not. CEF's detection alone takes
-  3.17 ms at 1920x1080."""
+- CEF: cuda-efficient-features, commit 761db2b, with BAD256."""
 
 
 def sgbm(mode: int, images: list[Image], _points: Path | None) -> Work:
@@ -142,4 +149,4 @@ CPU_CASES = [
 CPU_NOTES = """\
 OpenCV was timed in this run, through its Python module, on the same grey images.
 - Farneback and PyrLK have the settings of the classic presets; SGBM has 5x5 blocks.
-- ORB is detectAndCompute: it also computes descriptors, and cv-features does not."""
+- ORB is detectAndCompute."""

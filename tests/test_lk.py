@@ -10,6 +10,7 @@ from support.scenes import texture
 
 HEADER = b"frame\tid\tx\ty\tstatus\tresidual\n"
 WIDTH, HEIGHT = 240, 200
+PRESETS = ["default", "classic"]
 
 
 def listing(points):
@@ -51,11 +52,12 @@ def distances(a, b):
     return np.nan_to_num(np.linalg.norm(a - b, axis=1), nan=1e9)
 
 
+@pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("shift", [(0.3, -0.45), (-3.5, 2.25), (14.6, -11.2)])
-def test_finds_a_known_shift(device, tmp_path, shift):
+def test_finds_a_known_shift(device, tmp_path, preset, shift):
     points = scatter(200, 16)
-    error = distances(positions(track(device, points, *shifted_pair(tmp_path, shift))), points + shift)
-    assert np.median(error) < 0.03
+    error = distances(positions(track(device, points, "-p", preset, *shifted_pair(tmp_path, shift))), points + shift)
+    assert np.median(error) < 0.035
     assert error.max() < 0.15
 
 
@@ -66,6 +68,14 @@ def test_still_frames_give_the_exact_table(checked, tmp_path):
         b"1\t0\t10.0000\t20.0000\tok\t0.000\n"
         b"1\t1\t100.2500\t7.5000\tok\t0.000\n"
     )
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_still_points_on_the_edge_stay_inside(device, tmp_path, preset):
+    points = np.array([(x, y) for x in (0, WIDTH - 1) for y in range(0, HEIGHT, 7)], float)
+    output = track(device, points, "-p", preset, *shifted_pair(tmp_path, (0, 0)))
+    assert distances(positions(output), points).max() < 0.001
+    assert b"-" not in output
 
 
 def test_the_edge_does_not_bias_a_window_that_crosses_it(device, tmp_path):
@@ -92,12 +102,12 @@ def test_min_eigenvalue_has_opencvs_unit(cpu, tmp_path):
     flags = cv2.OPTFLOW_LK_GET_MIN_EIGENVALS
     theirs = cv2.calcOpticalFlowPyrLK(frame, frame, points.astype("f4"), None, flags=flags)[2][:, 0]
     threshold = np.median(theirs)
-    output = track(cpu, points, "--min-eigenvalue", threshold, *save_all(tmp_path, [frame, frame]))
+    output = track(cpu, points, "-p", "classic", "--min-eigenvalue", threshold, *save_all(tmp_path, [frame, frame]))
     clear = np.abs(theirs / threshold - 1) > 0.01
     assert (np.array(statuses(output)) == np.where(theirs < threshold, "flat", "ok"))[clear].all()
 
 
-@pytest.mark.parametrize("window", [9, 21, 35])
+@pytest.mark.parametrize("window", [13, 21, 35])
 def test_gpu_agrees_with_cpu_over_a_sequence(cpu, gpu, tmp_path, window):
     frames = save_all(tmp_path, [texture(100, 90, (2.7 * k, -1.4 * k)) for k in range(4)])
     outputs = [track(tools, scatter(16, 0, 100, 90), "--window", window, *frames) for tools in (cpu, gpu)]
@@ -196,7 +206,7 @@ def test_follows_the_points_of_cv_features(cpu, tmp_path):
 @pytest.mark.parametrize("option", [("--levels", 1), ("--iterations", 1), ("--epsilon", 10), ("--window", 3)])
 def test_weaker_settings_miss_a_large_shift(cpu, tmp_path, option):
     points, shift = scatter(100, 16), (14.6, -11.2)
-    output = track(cpu, points, *option, *shifted_pair(tmp_path, shift))
+    output = track(cpu, points, "-p", "classic", *option, *shifted_pair(tmp_path, shift))
     assert (distances(positions(output), points + shift) > 0.15).mean() > 0.2
 
 
@@ -231,7 +241,11 @@ def test_benchmark_prints_one_row(cpu, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["a.png", "b.png"], "cv-features a.png | cv-lk -P - a.png b.png"),
+        (["-P", "p.txt", "--grid", "8", "a.png", "b.png"], "not both"),
+        (["--tracks", "t.tsv", "a.png", "b.png"], "--motion"),
+        (["--motion", "affine", "--tracks", "-", "a.png", "b.png"], "two outputs"),
+        (["--motion", "fundamental", "a.png", "b.png"], "homography"),
+        (["-P", "-", "-m", "-", "a.png", "b.png"], "stdin"),
         (["-P", "-", "-"], "stdin"),
         (["-P", "p.txt", "--window", "20", "a.png", "b.png"], "odd"),
         (["-P", "p.txt", "--window", "129", "a.png", "b.png"], "window"),

@@ -1,218 +1,121 @@
-// cv-lk: follows given points through a sequence of frames.
-#include "common/base/memory.h"
-#include "common/io/points.h"
-#include "kernels/lk/lk.h"
-#include "tools/support/runner.h"
+// Follows points through a sequence of frames.
+#include "kernels/features/features.h"
+#include "tools/lk/tables.h"
 
-#include <stdlib.h>
+#define SETTING(member) .offset = offsetof(TrackerSettings, member)
 
-typedef struct {
-    LkParams params;
-    const char *points_path;
-    LkTrack *given;
-    size_t given_count;
-} Settings;
-
-typedef struct {
-    Device *device;
-    const Settings *settings;
-    Lk *lk;
-} Plan;
+static const char *const MOTIONS[] = {[MODEL_NONE] = "none",
+                                      [MODEL_SIMILARITY] = "similarity",
+                                      [MODEL_AFFINE] = "affine",
+                                      [MODEL_HOMOGRAPHY] = "homography",
+                                      NULL};
+static const Format FORMATS[] = {FORMAT_TSV, FORMAT_UNKNOWN};
 
 static const Option OPTIONS[] = {
-    {.name = "points",
-     .letter = 'P',
-     .type = OPTION_TEXT,
-     .offset = offsetof(Settings, points_path),
-     .value = "FILE",
-     .help = "the points to follow: x and y on each line, or a table; - is stdin"},
-    {.name = "window",
-     .type = OPTION_INT,
-     .offset = offsetof(Settings, params.window),
-     .value = "N",
-     .help = "side of the window around a point, odd",
-     .least = LK_MIN_WINDOW,
-     .most = LK_MAX_WINDOW},
-    {.name = "levels",
-     .type = OPTION_INT,
-     .offset = offsetof(Settings, params.levels),
-     .value = "N",
-     .help = "most pyramid levels, counting the frame itself",
-     .least = 1,
-     .most = LK_MAX_LEVELS},
-    {.name = "iterations",
-     .type = OPTION_INT,
-     .offset = offsetof(Settings, params.iterations),
-     .value = "N",
-     .help = "most steps on a level",
-     .least = 1,
-     .most = LK_MAX_ITERATIONS},
-    {.name = "epsilon",
-     .type = OPTION_FLOAT,
-     .offset = offsetof(Settings, params.epsilon),
-     .value = "PIXELS",
-     .help = "a step this short ends a level",
-     .least = 0,
-     .most = 10},
-    {.name = "min-eigenvalue",
-     .type = OPTION_FLOAT,
-     .offset = offsetof(Settings, params.min_eigenvalue),
-     .value = "X",
-     .help = "a track with less texture than this ends as flat",
-     .least = 0,
-     .most = 100},
+    {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "FILE",
+     .help = "follow these points instead of detected corners: x and y on each line, or a table; "
+             "- is stdin"},
+    {"grid", 0, OPTION_INT, SETTING(grid), .value = "PIXELS", .least = 1, .most = IMAGE_MAX_SIDE,
+     .zero_word = "none", .help = "follow a regular grid of this spacing instead"},
+    {"count", 'n', OPTION_INT, SETTING(count), .value = "N", .least = 1, .most = IMAGE_MAX_PIXELS,
+     .help = "most detected corners to follow at a time"},
+    {"radius", 0, OPTION_INT, SETTING(radius), .value = "PIXELS", .least = 1,
+     .most = FEATURES_MAX_RADIUS, .help = "least distance from a new corner to any live track"},
+    {"threshold", 0, OPTION_FLOAT, SETTING(threshold), .value = "GREY", .most = 255,
+     .help = "contrast that a corner must exceed, where white is 255"},
+    {"replenish", 0, OPTION_SWITCH, SETTING(replenish),
+     .help = "start corners or grid points in every frame, and not only the first"},
+    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+     .help = "no track starts or goes on where this picture is zero"},
+    {"motion", 0, OPTION_CHOICE, SETTING(motion), .value = "MODEL", .choices = MOTIONS,
+     .help = "write the transform from each frame to the next instead of the tracks"},
+    {"motion-tolerance", 0, OPTION_FLOAT, SETTING(motion_tolerance), .value = "PIXELS",
+     .least = 0.01, .most = 1000, .help = "a track this near the transform is an inlier"},
+    {"tracks", 0, OPTION_TEXT, SETTING(tracks_path), .value = "PATH",
+     .help = "with --motion, also write the tracks; a file or a template"},
+    {"window", 0, OPTION_INT, SETTING(params.window), .value = "N", .least = LK_MIN_WINDOW,
+     .most = LK_MAX_WINDOW, .help = "side of the window around a point, odd"},
+    {"levels", 0, OPTION_INT, SETTING(params.levels), .value = "N", .least = 1,
+     .most = LK_MAX_LEVELS,
+     .help = "most pyramid levels, counting the frame itself; each is larger than the window"},
+    {"iterations", 0, OPTION_INT, SETTING(params.iterations), .value = "N", .least = 1,
+     .most = LK_MAX_ITERATIONS, .help = "most steps on a level"},
+    {"epsilon", 0, OPTION_FLOAT, SETTING(params.epsilon), .value = "PIXELS", .most = 10,
+     .help = "a step this short ends a level"},
+    {"min-eigenvalue", 0, OPTION_FLOAT, SETTING(params.min_eigenvalue), .value = "X", .most = 100,
+     .help = "a track with less texture than this ends as flat"},
+    {"robust", 0, OPTION_SWITCH, SETTING(params.robust),
+     .help = "favour the window's centre, damp strong edges, and discount changes of lighting"},
+    {"min-correlation", 0, OPTION_FLOAT, SETTING(params.min_correlation), .value = "R", .most = 1,
+     .zero_word = "none", .help = "a track whose windows correlate less ends as residual"},
+    {"backward-tolerance", 0, OPTION_FLOAT, SETTING(params.backward_tolerance), .value = "PIXELS",
+     .most = IMAGE_MAX_SIDE, .zero_word = "none",
+     .help = "a track that leads back to further from its start ends as backward"},
+    {"retry", 0, OPTION_SWITCH, SETTING(params.retry),
+     .help = "try failed tracks again from the motion of their neighbours"},
     {0},
 };
 
 static const Preset PRESETS[] = {
-    {"default", "for now the same as classic", &LK_CLASSIC},
-    {"classic", "Bouguet's tracker with its usual settings", &LK_CLASSIC},
+    {"default", "small robust windows on all levels; matches are checked, and failures retried",
+     &LK_DEFAULT},
+    {"classic", "Bouguet's tracker with its usual settings, and no checks", &LK_CLASSIC},
     {0},
 };
 
-static const Format FORMATS[] = {FORMAT_TSV, FORMAT_UNKNOWN};
-
-static const char *const STATUS_WORDS[] = {
-    [LK_NEW] = "new",
-    [LK_OK] = "ok",
-    [LK_OUTSIDE] = "outside",
-    [LK_FLAT] = "flat",
-};
-
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
-    const Settings *settings = context;
-    if (!settings->points_path)
-        return error_set(error, "no points to follow: give -P FILE, or try "
-                                "cv-features a.png | cv-lk -P - a.png b.png");
-    pipeline->side_input = settings->points_path;
+    const TrackerSettings *settings = context;
+    pipeline->side_inputs[0] = settings->points_path;
+    pipeline->side_inputs[1] = settings->mask_path;
+    if (settings->points_path && settings->grid > 0)
+        return error_set(error, "give -P or --grid, not both");
+    if (settings->tracks_path) {
+        if (settings->motion == MODEL_NONE)
+            return error_set(error, "--tracks goes with --motion; for the tracks alone, use -o");
+        Destination *destination = &pipeline->destinations[pipeline->destination_count++];
+        destination->path = settings->tracks_path;
+        if (!options_format_of_path(destination->path, FORMATS, &destination->format, error))
+            return false;
+    }
     return lk_check_params(&settings->params, error);
 }
 
-static bool load(void *context, Error *error) {
-    Settings *settings = context;
-    Buffer list = {0};
-    if (points_read_file(settings->points_path, &list, error)) {
-        settings->given_count = list.size / sizeof(Point);
-        settings->given = memory_allocate(settings->given_count, sizeof *settings->given, error);
-    }
-    const Point *points = (const Point *)list.data;
-    for (size_t i = 0; settings->given && i < settings->given_count; i++)
-        settings->given[i] = (LkTrack){points[i].x, points[i].y, 0, LK_NEW};
-    buffer_free(&list);
-    return settings->given != NULL;
-}
-
-static void unload(void *context) {
-    free(((Settings *)context)->given);
-}
-
-static void *create(Device *device, const void *context, size_t width, size_t height,
-                    Error *error) {
-    const Settings *settings = context;
-    Plan *plan = memory_allocate(1, sizeof *plan, error);
-    if (!plan)
-        return NULL;
-    *plan =
-        (Plan){device, settings,
-               lk_create(device, &settings->params, width, height, settings->given_count, error)};
-    if (!plan->lk) {
-        free(plan);
-        return NULL;
-    }
-    return plan;
-}
-
-static void destroy(void *context) {
-    Plan *plan = context;
-    lk_destroy(plan->lk);
-    free(plan);
-}
-
-static bool begin(void *context, const Item *item, const StagedItem *staged, bool *replanned,
-                  Error *error) {
-    (void)staged, (void)replanned, (void)error;
-    const Plan *plan = context;
-    if (item->position == 0)
-        lk_start(plan->lk, plan->settings->given);
-    else
-        lk_advance(plan->lk);
-    return true;
-}
-
-static void prepare(void *context, int slot, const Frame *frame) {
-    lk_prepare(((Plan *)context)->lk, slot, frame);
-}
-
-static void estimate(void *context, const StagedItem *staged) {
-    lk_estimate(((Plan *)context)->lk, staged->slots[0], staged->slots[1]);
-}
-
-static bool fetch(void *context, Item *item, Error *error) {
-    const Plan *plan = context;
-    const size_t bytes = plan->settings->given_count * sizeof(LkTrack);
-    if (bytes > 0) {
-        void *tracks = buffer_extend(&item->records, bytes, error);
-        if (!tracks)
-            return false;
-        device_download(plan->device, tracks, lk_tracks(plan->lk), bytes);
-    }
-    return device_wait(plan->device, error);
-}
-
-static bool write_rows(Buffer *out, size_t frame, const LkTrack *tracks, size_t count,
-                       Error *error) {
-    for (size_t id = 0; id < count; id++) {
-        const LkTrack *track = &tracks[id];
-        if (track->status != LK_GONE &&
-            !buffer_printf(out, error, "%zu\t%zu\t%.4f\t%.4f\t%s\t%.3f\n", frame, id, track->x,
-                           track->y, STATUS_WORDS[track->status], track->residual))
-            return false;
-    }
-    return true;
-}
-
-static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
-    const Settings *settings = context;
-    const size_t count = settings->given_count;
-    return buffer_printf(&encoding->header, error, "frame\tid\tx\ty\tstatus\tresidual\n") &&
-           (item->position > 0 || write_rows(&encoding->body, 0, settings->given, count, error)) &&
-           write_rows(&encoding->body, item->position + 1, (const LkTrack *)item->records.data,
-                      count, error);
-}
-
 static const Tool TOOL = {
-    .command =
-        {
-            .name = "cv-lk",
-            .operands = "-P FILE FRAMES...",
-            .summary = "Follows points through a sequence of frames by pyramidal Lucas-Kanade.\n"
-                       "Writes a table: frame id x y status residual. The status is new, ok or,\n"
-                       "in the last row of a track that ends, outside or flat.",
-            .examples = "cv-features a.png | cv-lk -P - a.png b.png\n"
-                        "cv-lk -P points.txt frames/ -o tracks.tsv\n"
-                        "cv-lk -P points.txt --window 31 --levels 5 clip.y4m",
-            .options = OPTIONS,
-            .presets = PRESETS,
-            .params_size = sizeof(LkParams),
-            .formats = FORMATS,
-            .least_operands = 1,
-            .computes = true,
-        },
+    .command = {.name = "cv-lk",
+                .operands = "FRAMES...",
+                .summary =
+                    "Follows points through a sequence of frames by pyramidal Lucas-Kanade: its "
+                    "own corners,\n"
+                    "a grid, or given points. Writes a table: frame id x y status residual. The "
+                    "status is new,\n"
+                    "ok, or why the track ends there: outside, masked, flat, residual or backward.",
+                .examples = "cv-lk frames/ -o tracks.tsv\n"
+                            "cv-features a.png | cv-lk -P - a.png b.png\n"
+                            "cv-lk --grid 16 -m road.png clip.y4m\n"
+                            "cv-lk --motion similarity clip.y4m -o shake.tsv",
+                .options = OPTIONS,
+                .presets = PRESETS,
+                .params_size = sizeof(LkParams),
+                .formats = FORMATS,
+                .least_operands = 1,
+                .computes = true},
     .grouping = GROUP_CONSECUTIVE,
     .stateful = true,
     .configure = configure,
-    .load = load,
-    .unload = unload,
-    .create = create,
-    .destroy = destroy,
-    .begin = begin,
-    .prepare = prepare,
-    .estimate = estimate,
-    .fetch = fetch,
-    .encode = encode,
+    .load = tracker_load,
+    .unload = tracker_unload,
+    .mask = tracker_mask,
+    .create = tracker_create,
+    .destroy = tracker_destroy,
+    .begin = tracker_begin,
+    .prepare = tracker_prepare,
+    .estimate = tracker_estimate,
+    .fetch = tracker_fetch,
+    .encode = tables_encode,
 };
 
 int main(int argc, char **argv) {
-    Settings settings = {0};
+    TrackerSettings settings = {
+        .count = 1000, .radius = 10, .threshold = 5, .replenish = true, .motion_tolerance = 1};
     return runner_main(&TOOL, &settings, argc, argv);
 }

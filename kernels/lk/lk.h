@@ -4,7 +4,8 @@
 //
 // From the coarsest level down, Gauss-Newton steps move a window over the later frame until it
 // matches the window around the point in the earlier one. Pixels outside either frame count for
-// nothing. The back ends add in different orders, so their results differ by rounding.
+// nothing. The match is then checked, and a track that fails may try again from the motion of its
+// neighbours. The back ends add in different orders, so their results differ by rounding.
 #pragma once
 
 #include "kernels/device/device.h"
@@ -27,21 +28,34 @@ typedef struct {
     // A window is flat where the mean square of its gradient, along its weakest direction, is
     // below this. The gradient's unit is 32 grey levels a pixel, as in OpenCV.
     float min_eigenvalue;
+    // Weighs the window's centre up and its strongest edges down, and discounts any change of its
+    // gain and offset (Hager and Belhumeur 1998).
+    bool robust;
+    // The two windows must correlate at least this well; 0 skips the check.
+    float min_correlation;
+    // Followed back, a point must land within this many pixels of its start (Kalal, Mikolajczyk
+    // and Matas 2010); 0 skips the check.
+    float backward_tolerance;
+    // Failed tracks try again from their neighbours' motion, and so depend on the other tracks.
+    bool retry;
 } LkParams;
 
-extern const LkParams LK_CLASSIC;
+extern const LkParams LK_DEFAULT, LK_CLASSIC;
 
 typedef enum {
-    LK_NEW,     // given, and not yet followed
-    LK_OK,      // followed to a place within the frame
-    LK_OUTSIDE, // ended: it lay or moved beyond the centres of the edge pixels
-    LK_FLAT,    // ended: too little texture to fix its position
-    LK_GONE,    // ended in an earlier frame
+    LK_NEW,      // given, and not yet followed
+    LK_OK,       // followed to a place within the frame and the mask
+    LK_OUTSIDE,  // ended: it lay or moved beyond the centres of the edge pixels
+    LK_MASKED,   // ended: it lay or moved on a zero of the mask
+    LK_FLAT,     // ended: too little texture to fix its position
+    LK_RESIDUAL, // ended: the best match is too unlike it
+    LK_BACKWARD, // ended: the match leads back to somewhere else
+    LK_GONE,     // ended in an earlier frame, or an unused place in the list
 } LkStatus;
 
 typedef struct {
     float x, y;     // an ended track keeps its last known position
-    float residual; // mean absolute difference of the two windows in grey levels; 0 unless LK_OK
+    float residual; // mean absolute difference of the two windows in grey levels; 0 for no match
     LkStatus status;
 } LkTrack;
 
@@ -49,15 +63,15 @@ typedef struct Lk Lk;
 
 bool lk_check_params(const LkParams *params, Error *error) MUST_CHECK;
 
-// A plan for `track_count` tracks, which may be 0, over frames of one size.
+// A plan for `track_count` tracks, which may be 0, over frames of one size. `mask` is NULL, or a
+// byte per pixel in device memory that outlasts the plan.
 Lk *lk_create(Device *device, const LkParams *params, size_t width, size_t height,
-              size_t track_count, Error *error) MUST_CHECK;
+              size_t track_count, const uint8_t *mask, Error *error) MUST_CHECK;
 void lk_destroy(Lk *lk);
 
-// Each sets the tracks that lk_estimate() starts from: those in host memory, which must stay
-// untouched until device_wait(), or the last result. Neither is for a recording.
+// Sets the tracks that lk_estimate() starts from. They are in host memory, and must stay untouched
+// until device_wait(). Not for a recording.
 void lk_start(Lk *lk, const LkTrack *tracks);
-void lk_advance(Lk *lk);
 
 // Builds the pyramid of slot 0 or 1.
 void lk_prepare(Lk *lk, int slot, const Frame *frame);

@@ -1,0 +1,40 @@
+// The steps of cv-lk's Tool: it starts tracks, follows them, and replaces those that end.
+#pragma once
+
+#include "common/io/points.h"
+#include "kernels/lk/lk.h"
+#include "kernels/model/model.h"
+#include "tools/support/runner.h"
+
+typedef struct {
+    LkParams params;
+    const char *points_path, *mask_path, *tracks_path;
+    int count, radius; // of detected points
+    float threshold;
+    int grid; // its spacing, or 0
+    bool replenish;
+    ModelKind motion;
+    float motion_tolerance;
+
+    Buffer given; // Points
+    Image mask;
+} TrackerSettings;
+
+// An item's records, in the order of the table.
+typedef struct {
+    size_t frame, id;
+    LkTrack track;
+    Point before; // where it was a frame earlier, unless it is new
+} TrackRow;
+
+bool tracker_load(void *settings, Error *error);
+void tracker_unload(void *settings);
+const Image *tracker_mask(const void *settings);
+void *tracker_create(Device *device, const void *settings, size_t width, size_t height,
+                     Error *error);
+void tracker_destroy(void *plan);
+bool tracker_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
+                   Error *error);
+void tracker_prepare(void *plan, int slot, const Frame *frame);
+void tracker_estimate(void *plan, const StagedItem *staged);
+bool tracker_fetch(void *plan, Item *item, Error *error);

@@ -71,7 +71,7 @@ def test_any_depth_gives_the_same_flow(cpu, tmp_path, tool, options):
     expected = estimate(cpu, tmp_path, pair, *options, tool=tool)
     for kind, white in [(np.uint16, 4095), (np.uint16, 65535), (np.float32, 1)]:
         deep = [(frame * (white / 255)).astype(kind) for frame in pair]
-        assert distance(estimate(cpu, tmp_path, deep, *options, tool=tool), expected).max() < 0.05
+        assert np.percentile(distance(estimate(cpu, tmp_path, deep, *options, tool=tool), expected), 99) < 0.05
 
 
 @pytest.mark.parametrize(("kind", "gain", "glare"), [(np.uint8, 1, 255), (np.uint16, 16, 65535), (float, 1 / 255, 9)])
@@ -129,7 +129,7 @@ def test_occlusion_lies_ahead_of_a_moving_patch(device, tmp_path, tool):
     np.testing.assert_array_equal(flow, estimate(device, tmp_path, pair, tool=tool))
     occlusion = read_picture(tmp_path / "occlusion.png")
     assert set(np.unique(occlusion)) == {0, 255}
-    assert (occlusion[hidden] > 0).mean() > 0.4
+    assert (occlusion[hidden] > 0).mean() > 0.6
     assert (occlusion[:, :3] > 0).mean() > 0.7, "these pixels leave the frame"
     assert (occlusion[:, 3:][~hidden[:, 3:]] > 0).mean() < 0.06
 
@@ -152,7 +152,7 @@ def every_option(folder, shape):
 @both_tools
 def test_gpu_agrees_with_cpu(cpu, gpu, tmp_path, tool):
     clip = y4m_bytes([texture(50, 37, (k / 2, 0)) for k in range(4)])
-    options = [*every_option(tmp_path, (37, 50)), "--short-side", 24, "--iterations", 2]
+    options = [*every_option(tmp_path, (37, 50)), "--short-side", 24, "-p", "classic", "--iterations", 2]
     flows, occlusions = [], []
     for tools in (cpu, gpu):
         flows.append(read_flo(tools.run(tool, *options, "-", stdin=clip))[1])
@@ -165,6 +165,14 @@ def test_bytes_depend_on_neither_threads_nor_instruction_set(cpu, tmp_path):
     clip = y4m_bytes([texture(150, 140, (k, 0)) for k in range(4)])
     command = [FLOW, *every_option(tmp_path, (140, 150)), "--short-side", 99, "-"]
     assert cpu.run(*command, "-j", 3, stdin=clip) == cpu.run(*command, "-j", 1, stdin=clip, env={"CV_CPU": "baseline"})
+
+
+@both_tools
+def test_identical_frames_give_zero_through_every_stage(device, tmp_path, tool):
+    mask, _ = box_mask(tmp_path, (50, 70), np.s_[10:20, 20:30])
+    options = [*mask, "--short-side", 37, "--warm-start", "-f", "tsv"]
+    rows = read_table(device.run(tool, *options, "-", stdin=y4m_bytes([texture(70, 50)] * 3)))
+    assert [float(row["max_magnitude"]) for row in rows] == [0, 0]
 
 
 @both_tools

@@ -5,9 +5,7 @@ cuda_sources = []
 foreach folder : [
   'device', 'shared', 'farneback', 'features', 'flow', 'hsflow', 'lk', 'match', 'model', 'sgm',
 ]
-  if fs.is_dir(folder)
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 instruction_sets = {'baseline': []}

@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
     const Pipeline pipeline = {
         .operands = settings.colour_path ? with_colour : invocation.operands,
         .operand_count = settings.colour_path ? 2 : invocation.operand_count,
-        .side_input = settings.calibration_path,
+        .side_inputs = {settings.calibration_path},
         .grouping = settings.colour_path ? GROUP_ZIPPED : GROUP_SINGLE,
         .content = CONTENT_DISPARITY,
         .partner_content = CONTENT_COLOUR,

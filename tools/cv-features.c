@@ -53,7 +53,7 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const ExtractorSettings *settings = context;
     if (settings->mask_path && settings->points_path)
         return error_set(error, "-m cannot be used with -P, which keeps a row for every point");
-    pipeline->side_input = settings->mask_path ? settings->mask_path : settings->points_path;
+    pipeline->side_inputs[0] = settings->mask_path ? settings->mask_path : settings->points_path;
     return features_check_params(&settings->params, error);
 }
 

@@ -165,7 +165,7 @@ static bool configure(Run *run, Pipeline *pipeline, Error *error) {
     *pipeline = (Pipeline){
         .operands = invocation->operands,
         .operand_count = invocation->operand_count,
-        .side_input = invocation->list,
+        .side_inputs = {invocation->list},
         .grouping = settings->sequence ? GROUP_CONSECUTIVE : GROUP_ZIPPED,
         .content = CONTENT_KEYPOINTS,
         .partner_content = CONTENT_KEYPOINTS,

@@ -61,7 +61,7 @@ static const Preset PRESETS[] = {
 
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const StereoSettings *settings = context;
-    pipeline->side_input = settings->mask_path;
+    pipeline->side_inputs[0] = settings->mask_path;
     pipeline->frugal = settings->memory > 0;
     if (settings->side_by_side)
         pipeline->grouping = GROUP_SINGLE;

@@ -183,7 +183,7 @@ static int fail(int status, const Error *error) {
 
 static int draw_frames(const Viz *viz, const Pipeline *pipeline) {
     Error error;
-    const char *path = pipeline->side_input;
+    const char *path = pipeline->side_inputs[0];
     if (pipeline->operand_count == 0) {
         report_error("%s: a table is drawn over its frames; name them after it: cv-viz %s %s",
                      source_name(path), path, viz->matches.table ? "A B" : "FRAMES...");
@@ -198,7 +198,7 @@ static int draw_frames(const Viz *viz, const Pipeline *pipeline) {
 }
 
 static bool start_table(Viz *viz, Source *source, Pipeline *pipeline, Error *error) {
-    const char *name = source_name(pipeline->side_input);
+    const char *name = source_name(pipeline->side_inputs[0]);
     if (!table_start(&viz->table, source, error)) {
         error_prefix(error, name);
         return false;
@@ -215,7 +215,7 @@ static bool start_table(Viz *viz, Source *source, Pipeline *pipeline, Error *err
 
 static int draw_table(Viz *viz, Source *source, Pipeline *pipeline) {
     Error error;
-    pipeline->side_input = *pipeline->operands++;
+    pipeline->side_inputs[0] = *pipeline->operands++;
     pipeline->operand_count--;
     pipeline->content = pipeline->partner_content = CONTENT_COLOUR;
     const int status = start_table(viz, source, pipeline, &error) ? draw_frames(viz, pipeline)

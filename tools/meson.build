@@ -4,9 +4,7 @@ subdir('viz')
 # The tools that run on a device; the tests build them again over the CUDA shim.
 device_tools = {}
 foreach folder : ['features', 'flow', 'lk', 'match', 'sgm']
-  if fs.is_dir(folder)
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 foreach name, sources : device_tools
   executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)

@@ -31,10 +31,8 @@ typedef struct {
 typedef struct {
     char **operands;
     size_t operand_count;
-    union { // files that options name, such as a mask; any may be NULL
-        const char *side_inputs[PIPELINE_MAX_SIDE_INPUTS];
-        const char *side_input; // the first
-    };
+    // Files that options name, such as a mask; any may be NULL.
+    const char *side_inputs[PIPELINE_MAX_SIDE_INPUTS];
     Reader *opened; // optional: the first operand, already open; the pipeline closes it
     Grouping grouping;
     size_t skip;   // frames between the two of a consecutive item
@@ -43,10 +41,9 @@ typedef struct {
     Content partner_content; // of the second operand, when zipped
     bool stateful;           // items build on each other, so a failure ends its sequence
     bool any_sizes;          // the two inputs of an item may differ in size
-    bool
-        gathers; // in any format, an output named by %d, %s or %f takes one item, and any other all
-    bool first_only; // stop after one item
-    bool frugal;     // hold one item at a time
+    bool gathers;            // an output named by %d, %s or %f takes one item, and any other all
+    bool first_only;         // stop after one item
+    bool frugal;             // hold one item at a time
     size_t threads;
     Destination destinations[PIPELINE_MAX_DESTINATIONS];
     size_t destination_count;

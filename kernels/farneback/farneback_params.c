@@ -34,37 +34,33 @@ const FarnebackParams FARNEBACK_CLASSIC = {
     .reach = 12,
 };
 
-static bool check_range(const char *name, double value, double least, double most, Error *error) {
-    // Bounds are rounded as the parameters were.
-    return (value >= (float)least && value <= (float)most) ||
-           error_set(error, "%s must be from %g to %g, not %g", name, least, most, value);
-}
-
 static bool check_preparation(const FarnebackParams *params, Error *error) {
-    return check_range("levels", params->levels, 1, FARNEBACK_MAX_LEVELS, error) &&
-           check_range("min-side", params->min_side, FARNEBACK_LEAST_MIN_SIDE, IMAGE_MAX_SIDE,
-                       error) &&
-           check_range("scale", params->scale, FARNEBACK_LEAST_SCALE, FARNEBACK_MAX_SCALE, error) &&
+    return error_check_range("levels", params->levels, 1, FARNEBACK_MAX_LEVELS, error) &&
+           error_check_range("min-side", params->min_side, FARNEBACK_LEAST_MIN_SIDE, IMAGE_MAX_SIDE,
+                             error) &&
+           error_check_range("scale", params->scale, FARNEBACK_LEAST_SCALE, FARNEBACK_MAX_SCALE,
+                             error) &&
            (params->contrast_sigma == 0 ||
-            check_range("contrast-sigma, unless 0,", params->contrast_sigma, CONTRAST_LEAST_SIGMA,
-                        CONTRAST_MOST_SIGMA, error)) &&
-           check_range("noise", params->noise, FARNEBACK_LEAST_NOISE, FARNEBACK_MAX_NOISE, error) &&
-           check_range("poly-n", params->poly_n, 1, FARNEBACK_MAX_POLY_N, error) &&
-           check_range("poly-sigma", params->poly_sigma, FARNEBACK_LEAST_POLY_SIGMA,
-                       FARNEBACK_MAX_POLY_SIGMA, error);
+            error_check_range("contrast-sigma, unless 0,", params->contrast_sigma,
+                              CONTRAST_LEAST_SIGMA, CONTRAST_MOST_SIGMA, error)) &&
+           error_check_range("noise", params->noise, FARNEBACK_LEAST_NOISE, FARNEBACK_MAX_NOISE,
+                             error) &&
+           error_check_range("poly-n", params->poly_n, 1, FARNEBACK_MAX_POLY_N, error) &&
+           error_check_range("poly-sigma", params->poly_sigma, FARNEBACK_LEAST_POLY_SIGMA,
+                             FARNEBACK_MAX_POLY_SIGMA, error);
 }
 
 static bool check_estimation(const FarnebackParams *params, Error *error) {
     const int most = FARNEBACK_MAX_ITERATIONS;
-    return check_range("window", params->window, 1, FARNEBACK_MAX_WINDOW, error) &&
+    return error_check_range("window", params->window, 1, FARNEBACK_MAX_WINDOW, error) &&
            (params->window % 2 == 1 ||
             error_set(error, "window must be odd, not %d", params->window)) &&
-           check_range("iterations", params->iterations, 1, most, error) &&
-           check_range("extra-iterations", params->extra_iterations, 0, most, error) &&
-           check_range("damping", params->damping, 0, FARNEBACK_MAX_WEIGHT, error) &&
-           check_range("inertia", params->inertia, 0, FARNEBACK_MAX_WEIGHT, error) &&
-           check_range("propagations", params->propagations, 0, most, error) &&
-           check_range("reach", params->reach, 1, FARNEBACK_MAX_REACH, error);
+           error_check_range("iterations", params->iterations, 1, most, error) &&
+           error_check_range("extra-iterations", params->extra_iterations, 0, most, error) &&
+           error_check_range("damping", params->damping, 0, FARNEBACK_MAX_WEIGHT, error) &&
+           error_check_range("inertia", params->inertia, 0, FARNEBACK_MAX_WEIGHT, error) &&
+           error_check_range("propagations", params->propagations, 0, most, error) &&
+           error_check_range("reach", params->reach, 1, FARNEBACK_MAX_REACH, error);
 }
 
 bool farneback_check(const void *params, Error *error) {

@@ -10,7 +10,7 @@ void flow_ladder_lay_out(FlowLadder *ladder, Arena *arena) {
 }
 
 static FlowResizeJob enlarging(const FlowRung *rung, const FlowVector *coarser, FlowVector *flow) {
-    FlowResizeJob job = {rung->from_coarser, flow, rung->width, rung->height};
+    FlowResizeJob job = {rung->from_coarser, flow, rung->width, rung->height, NULL};
     job.resize.source = coarser;
     return job;
 }
@@ -21,7 +21,7 @@ static void split_off_outline(Device *device, const FlowRung *rung) {
     const FlowRung *coarser = rung + 1;
     FlowResizeJob shrink = {flow_resize_between(rung->detail, rung->width, rung->height,
                                                 coarser->width, coarser->height),
-                            coarser->detail, coarser->width, coarser->height};
+                            coarser->detail, coarser->width, coarser->height, NULL};
     shrink.resize.gain_u = 1 / rung->from_coarser.gain_u;
     shrink.resize.gain_v = 1 / rung->from_coarser.gain_v;
     flow_resize(device, &shrink);
@@ -29,7 +29,7 @@ static void split_off_outline(Device *device, const FlowRung *rung) {
     FlowResizeJob subtract = enlarging(rung, coarser->detail, rung->detail);
     subtract.resize.gain_u *= -1;
     subtract.resize.gain_v *= -1;
-    subtract.resize.added = rung->detail;
+    subtract.added = rung->detail;
     flow_resize(device, &subtract);
 }
 
@@ -48,7 +48,7 @@ void flow_ladder_enter(Device *device, const FlowLadder *ladder, int level,
     const FlowRung *rung = &ladder->rungs[level];
     if (level + 1 < ladder->count) {
         FlowResizeJob job = enlarging(rung, coarser, flow);
-        job.resize.added = ladder->has_detail ? rung->detail : NULL;
+        job.added = ladder->has_detail ? rung->detail : NULL;
         flow_resize(device, &job);
     } else if (ladder->has_detail) {
         device_copy(device, flow, rung->detail, pixel_count(rung) * sizeof *flow);

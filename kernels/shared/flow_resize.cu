@@ -12,7 +12,7 @@ __global__ void resize_flow(const FlowResizeJob job) {
         return;
     const size_t index = pixel_index(x, y, job.width);
     const FlowVector flow = flow_resize_at(&job.resize, x, y);
-    job.target[index] = job.resize.added ? flow_sum(flow, job.resize.added[index]) : flow;
+    job.target[index] = job.added ? flow_sum(flow, job.added[index]) : flow;
 }
 
 } // namespace

@@ -9,6 +9,7 @@ typedef struct {
     FlowResize resize;
     FlowVector *target; // width x height, packed
     int width, height;
+    const FlowVector *added; // optional: a field like `target`, which it may be
 } FlowResizeJob;
 
 DECLARE_STAGE(flow_resize, FlowResizeJob)

@@ -19,8 +19,7 @@ static void resize_band(const void *context, size_t begin, size_t end, size_t wo
             const size_t start = pixel_index(left, y, job->width);
             for (int i = 0; i < count; i++) {
                 const FlowVector flow = flow_resize_sample(&resize, columns[i], row);
-                job->target[start + i] =
-                    resize.added ? flow_sum(flow, resize.added[start + i]) : flow;
+                job->target[start + i] = job->added ? flow_sum(flow, job->added[start + i]) : flow;
             }
         }
     }

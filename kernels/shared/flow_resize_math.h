@@ -12,10 +12,9 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
     const FlowVector *source; // packed
     int source_width, source_height;
-    float step_x, step_y;    // source pixels per target pixel
-    float gain_u, gain_v;    // what the vectors are multiplied by
-    float shift;             // added to a target pixel's x and y; 0 aligns the centres
-    const FlowVector *added; // optional: a field of the target's size, which the stage adds
+    float step_x, step_y; // source pixels per target pixel
+    float gain_u, gain_v; // what the vectors are multiplied by
+    float shift;          // added to a target pixel's x and y; 0 aligns the centres
 } FlowResize;
 
 // The two source samples around a target sample, along one axis.
@@ -34,15 +33,14 @@ PORTABLE FlowResize flow_resize_between(const FlowVector *source, int source_wid
                                (float)source_height / (float)height,
                                (float)width / (float)source_width,
                                (float)height / (float)source_height,
-                               0,
-                               NULL};
+                               0};
     return resize;
 }
 
 // From one level of a Pyramid to the next finer, where source pixel x lies on target pixel 2x.
 PORTABLE FlowResize flow_resize_doubled(const FlowVector *source, int source_width,
                                         int source_height) {
-    const FlowResize resize = {source, source_width, source_height, 0.5f, 0.5f, 2, 2, 0.5f, NULL};
+    const FlowResize resize = {source, source_width, source_height, 0.5f, 0.5f, 2, 2, 0.5f};
     return resize;
 }
 

@@ -29,15 +29,6 @@ PORTABLE float mul_add(float a, float b, float c) {
 #endif
 }
 
-// 1 / sqrt(value). A GPU approximates it, to two units in the last place.
-PORTABLE float inverse_root(float value) {
-#ifdef __CUDA_ARCH__
-    return rsqrtf(value);
-#else
-    return 1 / sqrtf(value);
-#endif
-}
-
 // These two are one instruction on each back end. A NaN in `a` gives `b`; of two zeros with
 // different signs, either may come out.
 PORTABLE float lesser(float a, float b) {

@@ -33,7 +33,7 @@ static void test_from(Device *device, int source_width, int source_height, int w
     const FlowResizeJob job = {
         flow_resize_between(test_upload(device, source, source_count, sizeof *source), source_width,
                             source_height, width, height),
-        test_device_array(device, count, sizeof *source), width, height};
+        test_device_array(device, count, sizeof *source), width, height, NULL};
     flow_resize(device, &job);
     const FlowVector *got = test_download(device, job.target, count, sizeof *got);
 
@@ -71,7 +71,7 @@ static void test_doubled(Device *device, int width, int height) {
     const FlowResizeJob job = {
         flow_resize_doubled(test_upload(device, source, source_count, sizeof *source), source_width,
                             source_height),
-        test_device_array(device, count, sizeof *source), width, height};
+        test_device_array(device, count, sizeof *source), width, height, NULL};
     flow_resize(device, &job);
     test_compare_floats("flow", test_download(device, job.target, count, sizeof *source),
                         (const float *)expected, 2 * count, 0);

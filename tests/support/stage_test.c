@@ -14,6 +14,7 @@ typedef struct {
 } Allocation;
 
 static Buffer allocations;
+static Device *second_device;
 
 static void *remember(Device *device, void *memory) {
     Error error;
@@ -31,6 +32,17 @@ static void release_all(void) {
             free(all[i].memory);
     }
     buffer_free(&allocations);
+    device_close(second_device);
+    second_device = NULL;
+}
+
+Device *test_second_device(const Device *first) {
+    Error error;
+    bool gpu_present = false;
+    second_device = device_is_gpu(first) ? device_open_cuda(0, &gpu_present, &error)
+                                         : device_open_cpu(first->backend, TEST_THREADS, &error);
+    CHECK(second_device, "%s", error.text);
+    return second_device;
 }
 
 void *test_host_array(size_t count, size_t element_size) {

@@ -10,6 +10,9 @@
 // Each test program defines this. Memory from the functions below lasts until it returns.
 void test_size(Device *device, int width, int height);
 
+// Another device of the same back end. It lasts as long as the memory; one for each size.
+Device *test_second_device(const Device *first);
+
 // Zeroed host memory.
 void *test_host_array(size_t count, size_t element_size);
 

@@ -21,11 +21,12 @@ __global__ void __launch_bounds__(THREADS) halve_tile(const PyramidJob job) {
 
     const Sample *source =
         static_cast<const Sample *>(job.source.samples) + pyramid_mirror(x, width);
+    await_earlier_kernels();
     float column[SOURCE_ROWS];
 #pragma unroll
     for (int i = 0; i < SOURCE_ROWS; i++)
-        column[i] = __ldg(
-            source + pixel_index(0, pyramid_mirror(2 * top + i - PYRAMID_RADIUS, height), width));
+        column[i] =
+            source[pixel_index(0, pyramid_mirror(2 * top + i - PYRAMID_RADIUS, height), width)];
 
     if (job.copy && x >= 2 * left && x < min(2 * (left + TILE_WIDTH), width)) {
 #pragma unroll
@@ -59,5 +60,5 @@ void pyramid_halve_cuda(Device *device, const PyramidJob *job) {
     LaunchShape shape = cover(pyramid_half_side(job->source.width),
                               pyramid_half_side(job->source.height), dim3(TILE_WIDTH, TILE_HEIGHT));
     shape.block = dim3(THREADS);
-    launch(device, job->source.deep ? halve_tile<float> : halve_tile<uint8_t>, shape, *job);
+    launch_early(device, job->source.deep ? halve_tile<float> : halve_tile<uint8_t>, shape, *job);
 }

@@ -5,6 +5,8 @@ foreach source : cuda_sources
                                  configuration: {'source': '@0@'.format(source)})
 endforeach
 
+# Under the sanitizers, more optimisation or debug information triples the time to compile.
+sanitized = get_option('b_sanitize') != 'none'
 shim_dep = declare_dependency(
   compile_args: '-DHAVE_CUDA=1',
   dependencies: base_dep,
@@ -13,8 +15,8 @@ shim_dep = declare_dependency(
     objects: cpu_objects,
     c_args: '-DHAVE_CUDA=1',
     cpp_args: [shared_args, '-DCUDA_SHIM', '-fno-strict-aliasing', '-Wno-unknown-pragmas',
-               '-fcf-protection=none'],
-    override_options: ['optimization=1'],
+               '-fcf-protection=none', get_option('debug') ? '-g1' : []],
+    override_options: ['optimization=' + (sanitized ? 'g' : '1')],
     dependencies: base_dep,
     build_by_default: false,
   ),

@@ -248,10 +248,7 @@ def test_the_widest_search_runs(checked, tmp_path):
 def test_deep_input_gives_the_same_flow(device, tmp_path, preset, kind, white):
     pair = moved_pair(97, 64)
     deep = [(frame * (white / 255) + (0.5 if white > 1 else 0)).astype(kind) for frame in pair]
-    difference = distance(*(estimate(device, tmp_path, *frames, *preset) for frames in (pair, deep)))
-    # Rounding to 12 bits is noise, which can tip a choice of vectors where pixels leave the frame.
-    assert (difference[8:-8, 8:-8] if white == 4095 else difference).max() < 0.05
-    assert difference.mean() < 0.003
+    assert distance(*(estimate(device, tmp_path, *frames, *preset) for frames in (pair, deep))).max() < 0.001
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 #include "tools/support/frame_slots.h"
 
+#include "tools/support/deep_frame.h"
 #include "tools/support/mask.h"
-
-enum { FRAME_WHITE = 255 };
 
 static bool keeps_frames(const Pipeline *pipeline) {
     return pipeline->grouping == GROUP_CONSECUTIVE && pipeline->skip + 2 <= FRAME_MOST_SLOTS;
@@ -17,41 +16,33 @@ static int slot_of_input(const Pipeline *pipeline, const Item *item, size_t inpu
     return (int)(keeps_frames(pipeline) ? item->frame_numbers[input] % count : input);
 }
 
-static float white_of_input(const Input *input, const Image *mask) {
-    const Image *picture = &input->image;
-    if (!mask || picture->type == SAMPLE_U8 || mask->width != picture->width ||
-        mask->height != picture->height)
-        return input->white;
-    return mask_find_white(mask, picture);
+// NULL where it does not apply.
+static const Image *mask_for(const FrameSlots *slots, const Image *picture) {
+    const Image *mask = slots->mask;
+    return mask && mask->width == picture->width && mask->height == picture->height ? mask : NULL;
+}
+
+static float white_of_input(const FrameSlots *slots, const Input *input) {
+    const Image *picture = &input->image, *mask = mask_for(slots, picture);
+    return mask && picture->type != SAMPLE_U8 ? mask_find_white(mask, picture) : input->white;
 }
 
 // Integer and float pictures are on different scales, so only like types share a white.
 static void find_whites(const FrameSlots *slots, const Item *item, float *whites) {
     for (size_t i = 0; i < item->input_count; i++)
-        whites[i] = slots->white > 0 ? slots->white : white_of_input(item->inputs[i], slots->mask);
+        whites[i] = slots->white > 0 ? slots->white : white_of_input(slots, item->inputs[i]);
     const size_t last = item->input_count - 1;
     const Image *a = &item->inputs[0]->image, *b = &item->inputs[last]->image;
     if (a->type == b->type && a->white == b->white)
         whites[0] = whites[last] = fmaxf(whites[0], whites[last]);
 }
 
-// Samples beyond black or white are clipped, and NaN is black.
-static bool scale_to_float(const Image *picture, float white, Image *scaled, Error *error) {
-    if (!image_reshape(scaled, picture->width, picture->height, 1, SAMPLE_F32, error))
-        return false;
-    float *samples = scaled->data;
-    const double gain = FRAME_WHITE / (double)white;
-    for (size_t i = 0, count = image_sample_count(picture); i < count; i++) {
-        const float value = (float)(image_sample(picture, i) * gain);
-        samples[i] = value > 0 ? (value < FRAME_WHITE ? value : FRAME_WHITE) : 0;
-    }
-    return true;
-}
-
-static bool upload(FrameSlot *slot, Device *device, const Input *input, float white, bool deep,
-                   Error *error) {
+static bool upload(const FrameSlots *slots, FrameSlot *slot, Device *device, const Input *input,
+                   float white, Error *error) {
+    const bool deep = slots->deep;
     slot->serial = 0;
-    if (deep && !scale_to_float(&input->image, white, &slot->scaled, error))
+    if (deep && !deep_frame_scale(&input->image, white, mask_for(slots, &input->image),
+                                  &slot->scaled, error))
         return false;
     const Image *image = deep ? &slot->scaled : &input->image;
     if (!slot->memory)
@@ -82,7 +73,7 @@ bool frame_slots_stage(FrameSlots *slots, Device *device, const Item *item, Stag
         staged->slots[i] = slot_of_input(slots->pipeline, item, i);
         FrameSlot *slot = &slots->slots[staged->slots[i]];
         changes->fresh[i] = slot->serial != input->serial || slot->white != whites[i];
-        if (changes->fresh[i] && !upload(slot, device, input, whites[i], deep, error))
+        if (changes->fresh[i] && !upload(slots, slot, device, input, whites[i], error))
             return false;
         staged->frames[i] =
             (Frame){slot->memory, (int)input->image.width, (int)input->image.height, deep};

@@ -1,8 +1,10 @@
 """Where the dense flow tools start from: --initial and --warm-start."""
 
+import cv2
 import numpy as np
 import pytest
 
+from support.builds import DATA
 from support.files import flo_bytes, read_flo, save, y4m_bytes
 from support.scenes import texture
 
@@ -96,3 +98,43 @@ def test_refusals(checked, tmp_path, status, options, words):
     save(tmp_path / "a", texture(30, 20))
     initial(tmp_path, uniform(0, (3, 2)))
     assert words in checked.refuse(status, "cv-hsflow", "a", "a", *options, cwd=tmp_path)
+
+
+def view(name, shift=0):
+    return cv2.imread(str(DATA / "photos" / f"{name}.png"), cv2.IMREAD_GRAYSCALE)[40:280, 60 - shift : 380 - shift]
+
+
+@pytest.mark.parametrize("tool", ["cv-farneback", "cv-hsflow"])
+@pytest.mark.parametrize("noise", [0, 2])
+def test_a_black_frame_gives_zero_and_does_not_spoil_a_warm_start(cpu, tmp_path, tool, noise):
+    black = np.random.default_rng(0).integers(16, 17 + noise, (240, 320)).astype(np.uint8)
+    frames = y4m_bytes([view("coffee"), black, view("coffee"), view("coffee", 2)])
+    done = cpu.attempt(tool, "--warm-start", "--occlusion", tmp_path / "%d.png", "-", stdin=frames)
+    into, out_of, after = read_flo(done.stdout)
+    assert (done.returncode, done.stderr.count(b"frame 1: blank")) == (0, 2)
+    assert not into.any()
+    assert not out_of.any()
+    assert cv2.imread(str(tmp_path / "0.png")).all()
+    assert np.abs(after - (2, 0)).mean() < 0.05
+
+
+def test_a_lone_speck_is_not_blank(cpu):
+    frames = np.zeros((2, 120, 160), np.uint8)
+    frames[0, 60, 80] = frames[1, 60, 81] = 255
+    (flow,) = read_flo(cpu.run("cv-hsflow", "-", stdin=y4m_bytes(frames)))
+    assert flow[60, 80, 0] == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("tool", ["cv-farneback", "cv-hsflow"])
+@pytest.mark.parametrize(("before", "after"), [("camera", "cat"), ("cat", "coffee"), ("coffee", "camera")])
+def test_a_warm_start_recovers_from_a_cut(cpu, tool, before, after):
+    frames = y4m_bytes([view(before), *(view(after, 2 * k) for k in range(5))])
+    last = read_flo(cpu.run(tool, "--warm-start", "-", stdin=frames))[-1]
+    assert np.median(np.abs(last - (2, 0))) < 0.05
+
+
+def test_a_field_that_leaves_the_frame_is_not_continued(cpu):
+    frames = [view("coffee", shift)[:, :160] for shift in (0, 48, 50)]
+    first, second = read_flo(cpu.run("cv-hsflow", "--warm-start", "-", stdin=y4m_bytes(frames)))
+    assert np.median(first[..., 0]) == pytest.approx(48, abs=1)
+    np.testing.assert_array_equal([second], read_flo(cpu.run("cv-hsflow", "-", stdin=y4m_bytes(frames[1:]))))

@@ -1,9 +1,11 @@
 #include "tools/flow/flow_plan.h"
 
 #include "common/base/memory.h"
+#include "common/cli/report.h"
 #include "kernels/flow/flow_check.h"
 #include "tools/flow/conditioner.h"
 #include "tools/flow/flow_settings.h"
+#include "tools/flow/plausible.h"
 #include "tools/flow/starting_field.h"
 
 #include <stdlib.h>
@@ -17,8 +19,9 @@ typedef struct {
     PictureSize size; // of the fields
     Conditioner conditioner;
     void *estimator;
-    Image mask;       // at `size`; empty without -m
-    size_t next_item; // the one that a warm start may continue with; 0 for none
+    Image mask;         // at `size`; empty without -m
+    size_t next_item;   // the one that a warm start may continue with; 0 for none
+    const Input *blank; // of the current pair, beside a picture
 
     // In device memory; NULL where the options do not call for them.
     void *memory;
@@ -137,13 +140,13 @@ void flow_plan_destroy(void *context) {
 // pair before, what stands in for its result is put there.
 bool flow_plan_begin(void *context, const Item *item, const StagedItem *staged, bool *replanned,
                      Error *error) {
-    (void)staged;
     (void)replanned;
     (void)error;
     Plan *plan = context;
     const size_t bytes = picture_pixels(plan->size) * sizeof(FlowVector);
     const bool continues = item->position > 0 && item->index == plan->next_item;
-    plan->next_item = item->index + 1;
+    const Image *mask = plan->settings->mask_path ? &plan->settings->mask : NULL;
+    plan->blank = find_blank_frame(item, staged->whites, mask);
     if (!plan->settings->warm_start || continues)
         return true;
     for (size_t i = 0; i < direction_count(plan); i++) {
@@ -192,12 +195,22 @@ static bool download(const Plan *plan, Image *image, const void *from, size_t ch
 }
 
 bool flow_plan_fetch(void *context, Item *item, Error *error) {
-    const Plan *plan = context;
+    Plan *plan = context;
     Image *field = &item->results[RESULT_FLOW], *occlusion = &item->results[RESULT_OCCLUSION];
     if (!download(plan, field, plan->flows[FORWARD], 2, SAMPLE_F32, error) ||
         (plan->occlusion && !download(plan, occlusion, plan->occlusion, 1, SAMPLE_U8, error)) ||
         !device_wait(plan->device, error))
         return false;
+    if (plan->blank) {
+        report_warning("%s: blank beside the pair's other frame, so the flow is zero",
+                       plan->blank->name);
+        memset(field->data, 0, image_byte_count(field));
+        if (plan->occlusion)
+            memset(occlusion->data, UINT8_MAX, image_byte_count(occlusion));
+    }
+    const bool worth_continuing =
+        plan->settings->warm_start && !plan->blank && field_stays_inside(field);
+    plan->next_item = worth_continuing ? item->index + 1 : 0;
     if (plan->mask.data)
         mark_unknown(&plan->mask, field);
     return true;

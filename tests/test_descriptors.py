@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support.builds import DATA
-from support.files import read_table, save, y4m_bytes
+from support.files import pgm_bytes, read_table, save, y4m_bytes
 from support.scenes import texture
 
 SIZES = {"bad256": 32, "bad512": 64, "sift": 128}
@@ -199,3 +199,31 @@ def test_colmap_text_holds_the_table(checked, tmp_path, kind):
 def test_colmap_text_takes_a_file_for_each_image(checked, tmp_path):
     paths = [save(tmp_path / name, texture(60, 50)) for name in ("a.pgm", "b.pgm")]
     assert "two results" in checked.refuse(2, "cv-features", *paths, "-f", "colmap", "-o", tmp_path / "all.txt")
+
+
+def test_an_angle_alone_is_used_and_a_size_alone_gets_a_warning(checked, tmp_path):
+    command = ("cv-features", "-P", "-", save(tmp_path / "a.pgm", texture(60, 50)))
+    full = checked.run(*command, stdin=b"x y size angle\n30 20 31 77\n")
+    assert checked.run(*command, stdin=b"x y angle\n30 20 77\n") == full
+    plain, sized = (checked.attempt(*command, stdin=text) for text in (b"x y\n30 20\n", b"x y size\n30 20 50\n"))
+    assert (plain.stderr, sized.returncode, sized.stdout) == (b"", 0, plain.stdout)
+    assert b"the size column is ignored" in sized.stderr
+
+
+def test_masked_pixels_do_not_set_the_white(device, tmp_path):
+    image, mask = texture(200, 150).astype(np.uint16) * 15, np.ones((150, 200), np.uint8)
+    mask[:, 100:] = 0
+    command = ("cv-features", "--levels", 1, "-m", save(tmp_path / "mask.pgm", mask), "-")
+    plain = device.run(*command, stdin=pgm_bytes(image))
+    image[60:80, 170:190] = 65535
+    assert len(read_table(plain)) > 20
+    assert device.run(*command, stdin=pgm_bytes(image)) == plain
+
+
+@pytest.mark.parametrize(("shown", "end"), [("01", "first"), ("110", "last"), ("101", None), ("0", None)])
+def test_a_table_that_starts_or_ends_blank_gets_a_warning(checked, tmp_path, shown, end):
+    video = y4m_bytes([texture(60, 50) * int(digit) for digit in shown])
+    done = checked.attempt("cv-features", "-", stdin=video)
+    assert done.returncode == 0
+    assert re.findall(r"its (\w+) frame has no rows", done.stderr.decode()) == ([end] if end else [])
+    assert checked.attempt("cv-features", "-", "-o", tmp_path / "%d.tsv", stdin=video).stderr == b""

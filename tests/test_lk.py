@@ -242,6 +242,8 @@ def test_benchmark_prints_one_row(cpu, tmp_path):
     ("arguments", "words"),
     [
         (["-P", "p.txt", "--grid", "8", "a.png", "b.png"], "not both"),
+        (["--backward-tolerance", "0", "a.png", "b.png"], "or none"),
+        (["--min-correlation", "0", "a.png", "b.png"], "or none"),
         (["--tracks", "t.tsv", "a.png", "b.png"], "--motion"),
         (["--motion", "affine", "--tracks", "-", "a.png", "b.png"], "two outputs"),
         (["--motion", "fundamental", "a.png", "b.png"], "homography"),

@@ -112,6 +112,34 @@ def test_a_chessboard_gives_its_crossings(device):
     assert gaps(crossings, found).min(axis=1).max() < 2.5
 
 
+@pytest.mark.parametrize(("square", "radius"), [(8, 10), (20, 25), (6, 40)])
+def test_a_pattern_finer_than_the_radius_is_covered_with_tracks(device, square, radius):
+    x, y = np.arange(WIDTH) // square, np.arange(HEIGHT)[:, None] // square
+    board = cv2.GaussianBlur(((x + y) % 2 * 200 + 20).astype(np.uint8), (0, 0), 1)
+    found = places(select(run(device, [board, board], "--radius", radius), 0, "new"))
+    crossings = np.array(list(itertools.product(range(square, WIDTH - 8, square), range(square, HEIGHT - 8, square))))
+    assert gaps(crossings - 0.5, found).min(axis=1).max() < radius + 2.5
+    assert np.sort(gaps(found, found))[:, 1].min() > radius - 0.001
+
+
+def test_points_of_a_later_frame_get_a_warning_unless_they_are_one_images_file(checked, tmp_path):
+    video, path = tmp_path / "clip.y4m", tmp_path / "points.tsv"
+    video.write_bytes(y4m_bytes(panning(2, size=(50, 40))))
+    for numbers, source, warned in (("1", "-", True), ("12", path, True), ("1", path, False), ("01", "-", False)):
+        path.write_text("frame\tx\ty\n" + "".join(f"{number}\t20\t20\n" for number in numbers))
+        done = checked.attempt("cv-lk", "-P", source, video, stdin=path.read_bytes())
+        assert (done.returncode, b"frame 0 has no points" in done.stderr) == (0, warned)
+
+
+def test_templates_name_the_frames_of_each_step(checked, tmp_path):
+    paths = [save(tmp_path / f"{k}.pgm", frame) for k, frame in enumerate(panning(3, (1, 0), (50, 40)))]
+    for field, names in (("s", "01"), ("S", "12")):
+        checked.run("cv-lk", *paths, "-o", tmp_path / field / f"%{field}.tsv")
+        tables = {path.stem: read_table(path.read_bytes()) for path in (tmp_path / field).iterdir()}
+        frames = {name: {row["frame"] for row in rows} for name, rows in tables.items()}
+        assert frames == {names[0]: {"0", "1"}, names[1]: {"2"}}
+
+
 def test_a_grid_is_regular_and_fills_the_gaps_that_open(device):
     rows = run(device, panning(8), "--grid", 16)
     check_lifetimes(rows)

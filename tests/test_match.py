@@ -167,7 +167,7 @@ def test_a_transform_is_found_among_mismatches(checked, tmp_path, kind):
     assert float(row["rms"]) == pytest.approx(0.3 * np.sqrt(2), abs=0.06)
     assert np.abs(project(matrix, a) - project(TRANSFORMS[kind], a)).max() < 0.5
     assert fit(checked, tmp_path, kind, "-j", 3, *paths)[0] == row
-    assert 20 < len(fit(checked, tmp_path, kind, "--threshold", 0.3, *paths)[2]) < 60
+    assert 20 < len(fit(checked, tmp_path, kind, "--model-tolerance", 0.3, *paths)[2]) < 60
 
 
 def test_no_model_is_said_plainly(checked, tmp_path):
@@ -337,3 +337,16 @@ def test_misuse(checked, tables):
         assert words in checked.refuse(2, "cv-match", *arguments)
     assert "two paths with a tab between" in checked.refuse(2, "cv-match", "-l", "-", stdin=b"a.tsv b.tsv\n")
     assert "not of pairs" in checked.refuse(2, "cv-match", "--sequence", "-l", "-", stdin=b"a\tb\n")
+
+
+def test_one_frame_number_counts_from_zero_where_several_frames_are_meant(checked, tmp_path):
+    late = write(tmp_path / "late.tsv", view(1), numbers=[1])
+    several = write(tmp_path / "several.tsv", view(2), view(3))
+    assert by_pair(checked.run("cv-match", late, several)) == expected_pairs({1: (1, 3)})
+    assert by_pair(checked.run("cv-match", several, late)) == expected_pairs({1: (3, 1)})
+    checked.run("cv-match", "--sequence", "-", "-o", tmp_path / "out" / "%d.tsv", stdin=table(view(1), numbers=[2]))
+    assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [HEADER] * 2
+
+    single = write(tmp_path / "single.tsv", view(2), numbers=[5])
+    assert by_pair(checked.run("cv-match", "--sequence", late, single)) == expected_pairs({0: (1, 2)})
+    assert numbers(checked.run("cv-match", late, single)).tolist() == expected_pairs({0: (1, 2)})[0]

@@ -208,3 +208,37 @@ def test_inputs_with_one_stem_do_not_share_a_table(checked, tmp_path):
     paths = save_frames(tmp_path, {"left/0.pgm": 0, "right/0.pgm": 1})
     assert "two results" in checked.refuse(2, "cv-features", *paths, "-o", tmp_path / "%s.tsv")
     assert (tmp_path / "0.tsv").read_bytes() == checked.run("cv-features", paths[0])
+
+
+@pytest.mark.parametrize(
+    ("motion", "tracks", "kept"),
+    [
+        ("%s_m.tsv", "a_m.tsv", []),
+        ("b.tsv", "../out/%s.tsv", ["a.tsv"]),
+        ("%S.tsv", "%s.tsv", ["a.tsv", "b.tsv"]),
+        ("%d.tsv", "0.tsv", ["0.tsv"]),
+        ("1.tsv", "%d.tsv", ["0.tsv"]),
+        ("%d_%s.tsv", "%01d_a.tsv", ["0_a.tsv"]),
+    ],
+)
+def test_two_outputs_never_share_a_name(checked, tmp_path, motion, tracks, kept):
+    paths = save_frames(tmp_path, {"a.pgm": 0, "b.pgm": 1, "c.pgm": 2})
+    out = tmp_path / "out"
+    out.mkdir()
+    line = checked.refuse(2, "cv-lk", *paths, "--motion", "affine", "-o", motion, "--tracks", tracks, cwd=out)
+    assert "two outputs" in line
+    assert {path.name for path in out.iterdir()} == set(kept)
+
+
+def test_numbered_outputs_clash_only_where_their_names_meet(checked, tmp_path):
+    video = y4m_bytes([frame(0)] * 12)
+    command = ("cv-lk", "-", "--motion", "affine", "--tracks", "%d.tsv", "-o")
+    for _ in range(2):
+        checked.run(*command, "%03d.tsv", stdin=video, cwd=tmp_path)
+        checked.run(*command, "11.tsv", stdin=video, cwd=tmp_path)
+    assert "10.tsv: two outputs" in checked.refuse(2, *command, "1%d.tsv", stdin=video, cwd=tmp_path)
+    assert "inliers" in read_table((tmp_path / "10.tsv").read_bytes())[0]
+
+
+def test_a_refused_format_lists_pgm(checked):
+    assert "png, pgm, ppm" in checked.refuse(2, *FLOW, "--occlusion", "x.jpg", "a", "b")

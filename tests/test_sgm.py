@@ -310,3 +310,19 @@ def test_the_survey_honours_white_and_the_mask(cpu, tmp_path):
     assert round(float(np.median(disparity_of(cpu, "--white", 255, "-D", "auto", *save_pair(tmp_path, views))))) == 20
     far = cv2.erode((np.abs(motorcycle_truth()[0] - 16) < 10).astype(np.uint8), np.ones((5, 5)))
     assert cpu.attempt("cv-sgm", "-D", 32, "-m", save(tmp_path / "mask", far), *MOTORCYCLE).stderr == b""
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_masked_pixels_do_not_set_the_white(checked, tmp_path, joined):
+    mask = np.ones((60, 120), np.uint8)
+    mask[:, 70:] = 0
+    views = [view.astype(np.uint16) * 15 for view in shifted_views(120, 60, 5)]
+
+    def disparity():
+        frames = ["--side-by-side", save(tmp_path / "both", np.hstack(views))] if joined else save_pair(tmp_path, views)
+        return disparity_of(checked, "-D", 16, "-m", save(tmp_path / "mask", mask), *frames)
+
+    plain = disparity()
+    for view in views:
+        view[20:40, 100:110] = 65535
+    assert np.array_equal(disparity(), plain)

@@ -266,3 +266,16 @@ def test_misuse(checked, clip):
     assert "not above" in checked.refuse(2, "cv-viz", "--min", 5, "--max", 5)
     assert "missing.tsv" in checked.refuse(1, "cv-viz", "missing.tsv", clip(1))
     assert "not flow or disparity" in checked.refuse(1, "cv-viz", clip(1))
+
+
+def test_one_picture_takes_a_table_of_any_one_frame(checked, draw, clip, tmp_path):
+    picture = files.save(tmp_path / "b.pgm", BLACK)
+    first, later = (table("frame\tx\ty\n", (number, 10, 5)) for number in (0, 7))
+    (tmp_path / "b.tsv").write_bytes(later)
+    expected = draw(first, "-", picture)
+    assert np.array_equal(draw(later, "-", picture), expected)
+    assert np.array_equal(draw(picture.read_bytes(), tmp_path / "b.tsv", "-"), expected)
+    assert [frame.any() for frame in draw(later, "-", clip(8))] == [False] * 7 + [True]
+    line = checked.refuse(1, "cv-viz", "-", picture, "-o", tmp_path / "out.png", stdin=later + b"8\t1\t1\n")
+    assert "a row for frame 8" in line
+    assert not (tmp_path / "out.png").exists()

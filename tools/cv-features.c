@@ -14,8 +14,8 @@ static const Option OPTIONS[] = {
     {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
      .help = "a picture of the images' size; no point lies where it is zero"},
     {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "POINTS",
-     .help = "describe these points, in their order, instead of detecting; columns named size and "
-             "angle are used"},
+     .help = "describe these points, in their order, instead of detecting; a column named angle is "
+             "used, and size beside it"},
     {"detector", 0, OPTION_CHOICE, PARAM(detector), "NAME",
      "FAST-9 corners on whole pixels, or peaks of the Harris response between pixels",
      .choices = DETECTORS},
@@ -54,6 +54,7 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
     if (settings->mask_path && settings->points_path)
         return error_set(error, "-m cannot be used with -P, which keeps a row for every point");
     pipeline->side_inputs[0] = settings->mask_path ? settings->mask_path : settings->points_path;
+    pipeline->rows_show_frames = true;
     return features_check_params(&settings->params, error);
 }
 
@@ -87,6 +88,7 @@ static const Tool TOOL = {
     .configure = configure,
     .load = extractor_load,
     .unload = extractor_unload,
+    .mask = extractor_mask,
     .create = extractor_create,
     .destroy = extractor_destroy,
     .estimate = extractor_estimate,

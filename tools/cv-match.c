@@ -43,7 +43,7 @@ static const Option OPTIONS[] = {
      "keep only the matches that agree on such a model", .choices = MODEL_KIND_NAMES},
     {"model-output", 0, OPTION_TEXT, SETTING(model_output), "PATH",
      .help = "write a table of each pair's model and inlier count there"},
-    {"threshold", 0, OPTION_FLOAT, SETTING(model.threshold), "PIXELS",
+    {"model-tolerance", 0, OPTION_FLOAT, SETTING(model.threshold), "PIXELS",
      "an inlier's most distance from where the model puts it", .least = 0.001, .most = 10000},
     {"samples", 0, OPTION_INT, SETTING(model.max_samples), "N", "most samples that RANSAC draws",
      .least = 1, .most = 100000000},

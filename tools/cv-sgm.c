@@ -3,6 +3,8 @@
 #include "tools/sgm/stereo.h"
 #include "tools/support/mask.h"
 
+#include <string.h>
+
 #define SETTING(member) .offset = offsetof(StereoSettings, member)
 
 static const char *const CENSUSES[] = {"5x5-gradient", "5x5", "symmetric-9x7", NULL};
@@ -81,13 +83,36 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
     return sgm_check_params(&params, error);
 }
 
+static bool double_mask(const Image *mask, Image *doubled, Error *error) {
+    if (!image_reshape(doubled, 2 * mask->width, mask->height, 1, SAMPLE_U8, error))
+        return false;
+    for (size_t half = 0; half < 2 * mask->height; half++)
+        memcpy((uint8_t *)doubled->data + half * mask->width, image_row(mask, half / 2),
+               mask->width);
+    return true;
+}
+
 static bool load(void *context, Error *error) {
     StereoSettings *settings = context;
-    return !settings->mask_path || mask_read(settings->mask_path, &settings->mask, error);
+    if (!settings->mask_path)
+        return true;
+    return mask_read(settings->mask_path, &settings->mask, error) &&
+           (!settings->side_by_side ||
+            double_mask(&settings->mask, &settings->doubled_mask, error));
 }
 
 static void unload(void *context) {
-    image_free(&((StereoSettings *)context)->mask);
+    StereoSettings *settings = context;
+    image_free(&settings->mask);
+    image_free(&settings->doubled_mask);
+}
+
+// It holds for the white of both views, as an overlay or a faulty area often lies in both.
+static const Image *frame_mask(const void *context) {
+    const StereoSettings *settings = context;
+    if (!settings->mask_path)
+        return NULL;
+    return settings->side_by_side ? &settings->doubled_mask : &settings->mask;
 }
 
 static bool encode_confidence_png(const Image *confidence, Buffer *out, Error *error) {
@@ -130,6 +155,7 @@ static const Tool TOOL = {
     .configure = configure,
     .load = load,
     .unload = unload,
+    .mask = frame_mask,
     .create = stereo_create,
     .destroy = stereo_destroy,
     .begin = stereo_begin,

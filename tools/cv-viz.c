@@ -206,6 +206,7 @@ static bool start_table(Viz *viz, Source *source, Pipeline *pipeline, Error *err
     if (!table_holds_matches(&viz->table)) {
         viz->overlay =
             overlay_create(&viz->table, name, (size_t)viz->settings.tail, &viz->palette, error);
+        pipeline->tells_alone = viz->overlay && overlay_starts_late(viz->overlay);
         return viz->overlay != NULL;
     }
     pipeline->grouping = pipeline->operand_count == 2 ? GROUP_ZIPPED : GROUP_CONSECUTIVE;

@@ -19,6 +19,15 @@ void frame_source_enter(FrameSource *source) {
     }
 }
 
+bool frame_source_holds_several(FrameSource *source) {
+    frame_source_enter(source);
+    bool several = folder_size(&source->folder) > 1;
+    if (source->reader)
+        source->unusable = !keypoints_survey(&source->table, reader_source(source->reader),
+                                             &several, &source->error);
+    return several;
+}
+
 void frame_source_close(FrameSource *source) {
     keypoints_close(&source->table);
     if (source->reader)
@@ -100,6 +109,8 @@ bool frame_source_next(FrameSource *source, SourceFrame *frame) {
             if (first && !(single && source->after_single))
                 source->next_number = 0;
             frame->number = source->next_number++;
+            if (source->tells_alone)
+                frame->input.alone = first && source->operand_count == 1 && operand_is_over(source);
             source->after_single = single;
             source->broken = frame->failed;
             if (frame->failed)

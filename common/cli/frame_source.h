@@ -26,6 +26,7 @@ typedef struct {
     size_t operand_count;
     Content content;
     Reader *reader;
+    bool tells_alone;     // optional: see Pipeline
     KeypointReader table; // over `reader`
 
     size_t operand;
@@ -40,6 +41,9 @@ typedef struct {
 
 // Opens the current operand without reading, so that a writer of two FIFOs can get going.
 void frame_source_enter(FrameSource *source);
+
+// Before the first frame of a source of tables: whether its operand surely holds several frames.
+bool frame_source_holds_several(FrameSource *source);
 
 // Returns false when the operands are over. What cannot be read comes as a failed frame.
 bool frame_source_next(FrameSource *source, SourceFrame *frame);

@@ -12,7 +12,7 @@ typedef struct {
     const char *path; // of its file, or "-"
     Image image;
     Keypoints keypoints; // instead of the image, for CONTENT_KEYPOINTS
-    bool alone;          // a table that is a whole operand
+    bool alone;          // a table that is a whole operand; for pictures, see `tells_alone`
     float white;         // image_find_white() of a picture
     size_t serial;       // no other input of the run has it; never 0
 } Input;

@@ -152,6 +152,8 @@ static SharedFrame *list_consecutive_sequence(Ring *ring, SharedFrame *oldest) {
 }
 
 static void list_consecutive(Ring *ring) {
+    // A table that is the whole sequence cannot be meant as one frame.
+    ring->sources->table.from_zero = ring->pipeline.operand_count == 1;
     for (SharedFrame *first = next_frame(ring, ring->sources); first;)
         first = list_consecutive_sequence(ring, first);
 }
@@ -182,9 +184,13 @@ static bool enter_matching_sources(Ring *ring) {
     FrameSource *left = &ring->sources[0], *right = &ring->sources[1];
     begin_reading(ring);
     frame_source_enter(left);
-    // Tables are written one after the other, so the second FIFO may have no writer yet.
-    if (right->content != CONTENT_KEYPOINTS || folder_exists(right->operands[0]))
-        frame_source_enter(right);
+    // Tables are written one after the other, so the first FIFO is read before the second is
+    // opened.
+    if (left->content == CONTENT_KEYPOINTS) {
+        right->table.from_zero = frame_source_holds_several(left);
+        left->table.from_zero = frame_source_holds_several(right);
+    }
+    frame_source_enter(right);
     end_reading(ring);
     const size_t left_count = folder_size(&left->folder), right_count = folder_size(&right->folder);
     if (left_count == 0 || right_count == 0 || left_count == right_count)

@@ -52,13 +52,13 @@ void naming_parent(const char *path, char *folder) {
         (void)snprintf(folder, PATH_MAX, "%.*s", length, path);
 }
 
-static const char *last_part(const char *path) {
+const char *naming_last_part(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
 static bool append_file_name(Buffer *name, const char *path, bool whole, Error *error) {
-    const char *file = strcmp(path, "-") == 0 ? "stdin" : last_part(path);
+    const char *file = strcmp(path, "-") == 0 ? "stdin" : naming_last_part(path);
     const char *dot = whole ? NULL : strrchr(file, '.');
     return buffer_append(name, file, dot && dot != file ? (size_t)(dot - file) : strlen(file),
                          error);
@@ -67,9 +67,9 @@ static bool append_file_name(Buffer *name, const char *path, bool whole, Error *
 static bool append_folder_name(Buffer *name, const char *path, Error *error) {
     char folder[PATH_MAX], resolved[PATH_MAX];
     naming_parent(path, folder);
-    const char *part = last_part(folder);
+    const char *part = naming_last_part(folder);
     if ((strcmp(part, ".") == 0 || strcmp(part, "..") == 0) && realpath(folder, resolved))
-        part = last_part(resolved);
+        part = naming_last_part(resolved);
     return buffer_printf(name, error, "%s", *part ? part : "root");
 }
 

@@ -24,3 +24,6 @@ bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name,
 
 // The folder that holds `path`, as "." where it names none. `folder` has room for PATH_MAX.
 void naming_parent(const char *path, char *folder);
+
+// What follows the last slash.
+const char *naming_last_part(const char *path);

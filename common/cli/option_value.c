@@ -133,7 +133,10 @@ Phrase option_value_text(const Option *option, const void *settings) {
 
 Phrase phrase_of_formats(const Format *formats) {
     Phrase names = {""};
-    for (; *formats != FORMAT_UNKNOWN; formats++)
+    for (; *formats != FORMAT_UNKNOWN; formats++) {
+        if (*formats == FORMAT_PNM)
+            phrase_list(&names, "pgm");
         phrase_list(&names, format_name(*formats));
+    }
     return names;
 }

@@ -48,8 +48,7 @@ bool output_is_stream(const char *path) {
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
-// Absolute, with links followed as far as the path exists.
-static void resolve(const char *path, char resolved[2 * PATH_MAX]) {
+void output_resolve(const char *path, char resolved[2 * PATH_MAX]) {
     if (is_stdout(path) || strlen(path) >= PATH_MAX) {
         (void)snprintf(resolved, 2 * PATH_MAX, "%s", is_stdout(path) ? "-" : path);
         return;
@@ -66,13 +65,14 @@ static void resolve(const char *path, char resolved[2 * PATH_MAX]) {
             ;
     }
     const char *rest = path + length + strspn(path + length, "/");
-    (void)snprintf(strchr(resolved, '\0'), PATH_MAX, "/%s", rest);
+    if (*rest)
+        (void)snprintf(strchr(resolved, '\0'), PATH_MAX, "/%s", rest);
 }
 
 bool outputs_clash(const char *first, const char *second) {
     char a[2 * PATH_MAX], b[2 * PATH_MAX];
-    resolve(first, a);
-    resolve(second, b);
+    output_resolve(first, a);
+    output_resolve(second, b);
     return strcmp(a, b) == 0 && strcmp(first, "/dev/null") != 0;
 }
 

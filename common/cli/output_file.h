@@ -16,6 +16,9 @@ typedef struct {
 // Whether `path` takes any number of items back to back: "-", a device or a FIFO.
 bool output_is_stream(const char *path);
 
+// One spelling for all paths to an output: absolute, with links followed as far as the path exists.
+void output_resolve(const char *path, char resolved[2 * PATH_MAX]);
+
 // Whether two paths or templates, however they are spelt, would mix or replace each other's data.
 bool outputs_clash(const char *first, const char *second);
 

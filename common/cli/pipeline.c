@@ -135,7 +135,7 @@ bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) {
 static bool check_usage(Ring *ring, Error *error) {
     const Pipeline *pipeline = &ring->pipeline;
     for (size_t i = 0; i < pipeline->destination_count; i++) {
-        if (!sink_start(&ring->sinks[i], pipeline, i, error))
+        if (!sink_start(ring->sinks, pipeline, i, error))
             return false;
         const Sink *sink = &ring->sinks[i];
         for (const Sink *other = ring->sinks; other < sink; other++)
@@ -161,7 +161,8 @@ static Ring *ring_create(const Pipeline *pipeline, Error *error) {
     ring->sources[0] = (FrameSource){.operands = pipeline->operands,
                                      .operand_count = zipped ? 1 : pipeline->operand_count,
                                      .content = pipeline->content,
-                                     .reader = pipeline->opened};
+                                     .reader = pipeline->opened,
+                                     .tells_alone = pipeline->tells_alone};
     if (zipped)
         ring->sources[1] = (FrameSource){.operands = pipeline->operands + 1,
                                          .operand_count = 1,

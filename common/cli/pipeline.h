@@ -44,6 +44,9 @@ typedef struct {
     bool gathers;            // an output named by %d, %s or %f takes one item, and any other all
     bool first_only;         // stop after one item
     bool frugal;             // hold one item at a time
+    bool tells_alone; // a run's only picture is marked `alone`, which waits for a pipe's next frame
+    bool rows_show_frames; // a table's readers count its frames by its rows, so blank ends get a
+                           // warning
     size_t threads;
     Destination destinations[PIPELINE_MAX_DESTINATIONS];
     size_t destination_count;

@@ -2,7 +2,9 @@
 
 #include "common/base/memory.h"
 #include "common/cli/folder.h"
+#include "common/cli/report.h"
 
+#include <ctype.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,14 +15,20 @@ static const char *current_name(const Sink *sink) {
     return (const char *)sink->name.data;
 }
 
-static void blame_output(const Sink *sink, Error *error) {
-    error_prefix(error, strcmp(current_name(sink), "-") == 0 ? "stdout" : current_name(sink));
+static const char *shown_name(const Sink *sink) {
+    return strcmp(current_name(sink), "-") == 0 ? "stdout" : current_name(sink);
 }
 
-bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error *error) {
+static void blame_output(const Sink *sink, Error *error) {
+    error_prefix(error, shown_name(sink));
+}
+
+bool sink_start(Sink *sinks, const Pipeline *pipeline, size_t destination, Error *error) {
+    Sink *sink = &sinks[destination];
     const char *path = pipeline->destinations[destination].path, *pattern = path ? path : "-";
     const Format format = pipeline->destinations[destination].format;
     *sink = (Sink){.pipeline = pipeline,
+                   .all = sinks,
                    .pattern = pattern,
                    .axis = pipeline->axes[destination],
                    .guard.pipeline = pipeline};
@@ -59,22 +67,71 @@ static const char *other_field(const Sink *sink) {
     return listed && !sink->kind.by_partner ? " or %S" : "";
 }
 
-static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
+// A template with %d keeps no names, so each number within `name` is put through it again.
+static bool find_numbered(const Sink *sink, const char *name, NameParts parts, bool *found,
+                          Error *error) {
+    const size_t first = sink->pipeline->first_number, end = first + sink->items_seen;
+    Buffer made = {0};
+    bool ok = true;
+    parts.axis = sink->axis;
+    for (const char *start = name; *start; start++) {
+        parts.number = 0;
+        for (const char *at = start;
+             ok && !*found && isdigit((unsigned char)*at) && parts.number < end; at++) {
+            parts.number = 10 * parts.number + (size_t)(*at - '0');
+            if (parts.number < first || parts.number >= end)
+                continue;
+            ok = naming_expand(sink->pattern, &parts, &made, error);
+            *found =
+                ok &&
+                strcmp(naming_last_part((const char *)made.data), naming_last_part(name)) == 0 &&
+                outputs_clash((const char *)made.data, name);
+        }
+    }
+    buffer_free(&made);
+    return ok;
+}
+
+static SinkResult check_other_sinks(const Sink *sink, const char *resolved, const NameParts *parts,
+                                    Error *error) {
+    if (output_is_stream(current_name(sink)))
+        return SINK_WRITTEN;
+    for (size_t i = 0; i < sink->pipeline->destination_count; i++) {
+        const Sink *other = &sink->all[i];
+        if (other == sink)
+            continue;
+        bool taken = tfind(resolved, &other->names_used, compare_names) != NULL;
+        if (other->kind.by_index && access(resolved, F_OK) == 0 &&
+            !find_numbered(other, resolved, *parts, &taken, error))
+            return SINK_BROKEN;
+        if (taken) {
+            error_format(error, "two outputs, %s and %s, would get this name", other->pattern,
+                         sink->pattern);
+            return SINK_MISUSED;
+        }
+    }
+    return SINK_WRITTEN;
+}
+
+static SinkResult claim_name(Sink *sink, const NameParts *parts, Error *error) {
     bool is_input = false;
-    if (!input_guard_check(&sink->guard, current_name(sink), input_path, &is_input, error))
+    if (!input_guard_check(&sink->guard, current_name(sink), parts->input_path, &is_input, error))
         return SINK_BROKEN;
     if (is_input) {
         error_format(error, "this output would overwrite an input");
         return SINK_MISUSED;
     }
-    if (sink->kind.by_index)
-        return SINK_WRITTEN;
-    if (tfind(current_name(sink), &sink->names_used, compare_names)) {
+    char resolved[2 * PATH_MAX];
+    output_resolve(current_name(sink), resolved);
+    const SinkResult result = check_other_sinks(sink, resolved, parts, error);
+    if (result != SINK_WRITTEN || sink->kind.by_index)
+        return result;
+    if (tfind(resolved, &sink->names_used, compare_names)) {
         error_format(error, "two results would get this name; put %%d%s in the output's name",
                      other_field(sink));
         return SINK_MISUSED;
     }
-    char *copy = memory_copy_text(current_name(sink), error);
+    char *copy = memory_copy_text(resolved, error);
     if (copy && tsearch(copy, &sink->names_used, compare_names))
         return SINK_WRITTEN;
     free(copy);
@@ -82,14 +139,25 @@ static SinkResult claim_name(Sink *sink, const char *input_path, Error *error) {
     return SINK_BROKEN;
 }
 
-static SinkResult write_item(Sink *sink, const char *input_path, const Encoding *encoding,
+static bool commit_file(Sink *sink, Error *error) {
+    if (sink->pipeline->rows_show_frames && sink->file.open && sink->items_in_file > 1 &&
+        (sink->starts_blank || sink->ends_blank))
+        report_warning("%s: its %s frame has no rows, so other tools may miscount the frames; -o "
+                       "FOLDER/%%05d.tsv gives each a table",
+                       shown_name(sink), sink->ends_blank ? "last" : "first");
+    sink->items_in_file = 0;
+    return output_file_commit(&sink->file, error);
+}
+
+static SinkResult write_item(Sink *sink, const NameParts *parts, const Encoding *encoding,
                              Error *error) {
+    const char *input_path = parts->input_path;
     const Buffer *header = &encoding->header;
     const bool other_input = sink->kind.by_stem && strcmp(sink->first_input, input_path) != 0;
-    if (other_input && !output_file_commit(&sink->file, error))
+    if (other_input && !commit_file(sink, error))
         return SINK_BROKEN;
     if (!sink->file.open || !sink->shares_files) {
-        const SinkResult claim = claim_name(sink, input_path, error);
+        const SinkResult claim = claim_name(sink, parts, error);
         if (claim != SINK_WRITTEN)
             return claim;
         (void)snprintf(sink->first_input, sizeof sink->first_input, "%s", input_path);
@@ -107,13 +175,17 @@ static SinkResult write_item(Sink *sink, const char *input_path, const Encoding 
     }
     if (!output_file_write(&sink->file, encoding->body.data, encoding->body.size, error))
         return SINK_BROKEN;
+    sink->ends_blank = encoding->body.size == 0;
+    if (sink->items_in_file++ == 0)
+        sink->starts_blank = sink->ends_blank;
     const bool whole = sink->kind.by_index || (sink->kind.by_stem && !sink->shares_files);
-    return !whole || output_file_commit(&sink->file, error) ? SINK_WRITTEN : SINK_BROKEN;
+    return !whole || commit_file(sink, error) ? SINK_WRITTEN : SINK_BROKEN;
 }
 
 SinkResult sink_put(Sink *sink, const NameParts *item, const Encoding *encoding, Error *error) {
     const NameParts parts = {sink->pipeline->first_number + item->number, item->input_path,
                              item->partner_path, sink->axis};
+    sink->items_seen = item->number + 1;
     if (!naming_expand(sink->pattern, &parts, &sink->next_name, error))
         return SINK_BROKEN;
     if (!sink->name.data || strcmp(current_name(sink), (const char *)sink->next_name.data) != 0) {
@@ -128,7 +200,7 @@ SinkResult sink_put(Sink *sink, const NameParts *item, const Encoding *encoding,
         sink->spoiled = !sink->keeps_the_rest;
     if (!encoding || (sink->spoiled && sink->shares_files))
         return SINK_WRITTEN;
-    const SinkResult result = write_item(sink, item->input_path, encoding, error);
+    const SinkResult result = write_item(sink, &parts, encoding, error);
     if (result != SINK_WRITTEN)
         blame_output(sink, error);
     return result;
@@ -137,7 +209,7 @@ SinkResult sink_put(Sink *sink, const NameParts *item, const Encoding *encoding,
 bool sink_flush(Sink *sink, Error *error) {
     if (sink->spoiled)
         output_file_discard(&sink->file);
-    if (output_file_commit(&sink->file, error))
+    if (commit_file(sink, error))
         return true;
     blame_output(sink, error);
     return false;

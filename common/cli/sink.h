@@ -6,21 +6,25 @@
 #include "common/cli/output_file.h"
 #include "common/cli/pipeline.h"
 
-typedef struct {
+typedef struct Sink {
     const Pipeline *pipeline;
+    const struct Sink *all; // of the run, this one among them
     const char *pattern;
     char axis;
     TemplateKind kind;
     bool shares_files;   // several items may follow each other in one output
     bool keeps_the_rest; // a failed item leaves such an output valid
 
+    size_t items_seen;
     Buffer name, next_name;
     bool spoiled; // the output called `name` lacks an item and will not appear
     OutputFile file;
     char first_input[PATH_MAX]; // of `file`
+    size_t items_in_file;
+    bool starts_blank, ends_blank; // its first or last item added nothing
     Buffer header;
     InputGuard guard;
-    void *names_used; // a search tree
+    void *names_used; // a search tree of resolved names; empty for a template with %d
 } Sink;
 
 typedef enum {
@@ -30,8 +34,8 @@ typedef enum {
     SINK_MISUSED,      // the template does not suit the inputs
 } SinkResult;
 
-// Failing is a usage error. Nothing is opened before the first item.
-bool sink_start(Sink *sink, const Pipeline *pipeline, size_t destination, Error *error) MUST_CHECK;
+// Starts `sinks[destination]`. Failing is a usage error. Nothing is opened before the first item.
+bool sink_start(Sink *sinks, const Pipeline *pipeline, size_t destination, Error *error) MUST_CHECK;
 
 // `item` has its index as the number. `encoding` is NULL for an item that failed. Errors name the
 // output.

@@ -90,26 +90,39 @@ static bool read_ahead(KeypointReader *reader, Source *source, Error *error) {
     if (first && !(refuse_picture(source, error) && table_start(&reader->table, source, error) &&
                    find_columns(reader, error) && advance(reader, error)))
         return false;
-    const size_t line = reader->table.lines.number;
+    reader->ahead_line = reader->table.lines.number;
     reader->ahead_frame = reader->row_frame;
     while (reader->has_row && reader->row_frame == reader->ahead_frame)
         if (!take_row(reader, error) || !advance(reader, error))
             return false;
     reader->has_ahead = true;
     reader->ahead.whole_table = first && !reader->has_row;
+    return true;
+}
+
+static bool settle_gap(KeypointReader *reader, Error *error) {
+    if (reader->from_zero && reader->ahead_frame > 0)
+        reader->ahead.whole_table = false;
     if (reader->ahead.whole_table)
         reader->next_frame = reader->ahead_frame;
     return reader->ahead_frame - reader->next_frame <= LONGEST_GAP ||
-           error_set(error, "line %zu: frame %zu follows more than %d frames without points", line,
-                     reader->ahead_frame, LONGEST_GAP);
+           error_set(error, "line %zu: frame %zu follows more than %d frames without points",
+                     reader->ahead_line, reader->ahead_frame, LONGEST_GAP);
 }
 
 bool keypoints_at_end(const KeypointReader *reader) {
     return reader->failed || (reader->started && !reader->has_ahead && !reader->has_row);
 }
 
+bool keypoints_survey(KeypointReader *reader, Source *source, bool *several, Error *error) {
+    reader->failed = !read_ahead(reader, source, error);
+    *several = !reader->failed && !reader->ahead.whole_table;
+    return !reader->failed;
+}
+
 bool keypoints_next(KeypointReader *reader, Source *source, Keypoints *points, Error *error) {
-    reader->failed = !reader->has_ahead && !read_ahead(reader, source, error);
+    reader->failed =
+        (!reader->has_ahead && !read_ahead(reader, source, error)) || !settle_gap(reader, error);
     if (reader->failed)
         return false;
     clear(points, &reader->ahead);

@@ -21,14 +21,20 @@ typedef struct {
     struct {
         size_t frame, x, y, descriptor;
     } columns;
+    bool from_zero; // may be set before the first frame: one frame number counts from 0 too
     bool started, failed;
     bool has_row; // the table stands on a row that is still to be taken
     bool has_ahead;
-    size_t row_frame, ahead_frame, next_frame;
+    size_t row_frame, ahead_frame, ahead_line, next_frame;
     Keypoints ahead;
 } KeypointReader;
 
 bool keypoints_at_end(const KeypointReader *reader);
+
+// Optional, before the first frame: reads far enough to tell whether there are several frame
+// numbers.
+bool keypoints_survey(KeypointReader *reader, Source *source, bool *several,
+                      Error *error) MUST_CHECK;
 
 // `source` is the same in each call. After a failure the reader is at its end.
 bool keypoints_next(KeypointReader *reader, Source *source, Keypoints *points,

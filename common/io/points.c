@@ -18,7 +18,7 @@ typedef struct {
     size_t header_width;          // in cells; 0 where there is no header
     size_t first_row;             // of the data
     bool named;                   // a header names x and y
-    bool posed;                   // it names size and angle too
+    bool posed;                   // it names an angle too
     bool pairs_only;              // no row has over two cells, so empty ones only align the others
 } Columns;
 
@@ -106,7 +106,7 @@ static bool find_named_columns(const SheetRow *row, Columns *columns) {
                                  .response = find_column(row, is_named, "response"),
                                  .header_width = row->count,
                                  .named = true};
-            columns->posed = columns->size != NO_COLUMN && columns->angle != NO_COLUMN;
+            columns->posed = columns->angle != NO_COLUMN;
             return true;
         }
     }
@@ -271,22 +271,23 @@ static bool get_value(const Sheet *sheet, const SheetRow *row, size_t column, co
 static bool append_pose(const Sheet *sheet, const SheetRow *row, const Columns *columns,
                         Buffer *poses, Error *error) {
     double size = 0, angle = 0, response = 0;
-    if (!get_value(sheet, row, columns->size, "size", &size, error) ||
+    const bool sized = columns->size != NO_COLUMN;
+    if ((sized && !get_value(sheet, row, columns->size, "size", &size, error)) ||
         !get_value(sheet, row, columns->angle, "angle", &angle, error) ||
         (columns->response != NO_COLUMN &&
          !get_value(sheet, row, columns->response, "response", &response, error)))
         return false;
-    if (!(size >= FLT_MIN && size <= FLT_MAX))
+    if (sized && !(size >= FLT_MIN && size <= FLT_MAX))
         return error_set(error, "%g is not a size", size);
     if (!(fabs(angle) <= FLT_MAX && fabs(response) <= FLT_MAX))
         return error_set(error, "the angle or the response is out of range");
-    const PointPose pose = {(float)size, (float)angle, (float)response};
+    const PointPose pose = {(float)angle, (float)size, (float)response};
     return buffer_append(poses, &pose, sizeof pose, error);
 }
 
-// `poses` is NULL where none are to be read.
-static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, Buffer *poses,
+static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, PointNotes *notes,
                         Error *error) {
+    Buffer *poses = columns->posed ? notes->poses : NULL;
     SheetRow row;
     for (size_t i = columns->first_row; i < sheet->row_count; i++) {
         if (get_point_row(sheet, i, columns, &row)) {
@@ -305,6 +306,8 @@ static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, Bu
             !get_value(sheet, &row, columns->frame, "frame", &frame, error))
             return fail_at("line", row.line, error);
         first_frame = isnan(first_frame) ? frame : first_frame;
+        notes->frame = first_frame;
+        notes->has_other_frames |= frame != first_frame;
         if (frame == first_frame && !(get_value(sheet, &row, columns->x, "x", &x, error) &&
                                       get_value(sheet, &row, columns->y, "y", &y, error) &&
                                       append_point(x, y, points, error) &&
@@ -314,7 +317,7 @@ static bool append_rows(Sheet *sheet, const Columns *columns, Buffer *points, Bu
     return true;
 }
 
-static bool read_sheet(Sheet *sheet, Buffer *points, Buffer *poses, Error *error) {
+static bool read_sheet(Sheet *sheet, Buffer *points, PointNotes *notes, Error *error) {
     Columns columns;
     if (sheet->row_count == 0)
         return error_set(error, "the point list is empty");
@@ -324,10 +327,11 @@ static bool read_sheet(Sheet *sheet, Buffer *points, Buffer *poses, Error *error
         return error_set(error, "no line starts with two numbers, and no header names x and y");
     if (!columns.named)
         find_unnamed_columns(sheet, &columns);
-    return append_rows(sheet, &columns, points, columns.posed ? poses : NULL, error);
+    notes->has_size = columns.header_width > 0 && columns.size != NO_COLUMN;
+    return append_rows(sheet, &columns, points, notes, error);
 }
 
-static bool read_points(Reader *reader, Buffer *points, Buffer *poses, Error *error) {
+static bool read_points(Reader *reader, Buffer *points, PointNotes *notes, Error *error) {
     Source *source = reader_source(reader);
     const size_t held = source_fill(source, FORMAT_SNIFF_BYTES);
     const Format format = format_sniff(source_bytes(source), held);
@@ -336,18 +340,18 @@ static bool read_points(Reader *reader, Buffer *points, Buffer *poses, Error *er
     if (format != FORMAT_UNKNOWN)
         return error_set(error, "a %s file, not a point list", format_title(format));
     Sheet sheet;
-    const bool done = sheet_read(&sheet, source, error) && read_sheet(&sheet, points, poses, error);
+    const bool done = sheet_read(&sheet, source, error) && read_sheet(&sheet, points, notes, error);
     sheet_free(&sheet);
     return done;
 }
 
 bool points_read_file(const char *path, Buffer *points, Error *error) {
-    return points_read_posed_file(path, points, NULL, error);
+    return points_read_with_notes(path, points, &(PointNotes){0}, error);
 }
 
-bool points_read_posed_file(const char *path, Buffer *points, Buffer *poses, Error *error) {
+bool points_read_with_notes(const char *path, Buffer *points, PointNotes *notes, Error *error) {
     Reader *reader = reader_open(path, error);
-    const bool done = reader && read_points(reader, points, poses, error);
+    const bool done = reader && read_points(reader, points, notes, error);
     reader_close(reader);
     if (!done)
         error_prefix(error, source_name(path));

@@ -14,10 +14,18 @@ bool points_read_file(const char *path, Buffer *points, Error *error) MUST_CHECK
 
 // What a table of keypoints says of a point beside its position.
 typedef struct {
-    float size, angle; // above 0; in degrees
-    float response;    // 0 where there is no such column
+    float angle;          // in degrees
+    float size, response; // 0 where there is no such column
 } PointPose;
 
-// The same, and appends a PointPose for each point where the header also names size and angle.
-bool points_read_posed_file(const char *path, Buffer *points, Buffer *poses,
+// What a list holds beside positions. Set `poses`, and zero the rest.
+typedef struct {
+    Buffer *poses; // optional: gets a PointPose for each point where the header names an angle
+    bool has_size;
+    double frame; // the number of the frame that was read
+    bool has_other_frames;
+} PointNotes;
+
+// points_read_file(), which also fills `notes`.
+bool points_read_with_notes(const char *path, Buffer *points, PointNotes *notes,
                             Error *error) MUST_CHECK;

@@ -16,15 +16,19 @@ typedef struct {
 
 static bool load_points(ExtractorSettings *settings, Error *error) {
     Buffer positions = {0}, poses = {0};
-    bool sound = points_read_posed_file(settings->points_path, &positions, &poses, error);
+    PointNotes notes = {.poses = &poses};
+    bool sound = points_read_with_notes(settings->points_path, &positions, &notes, error);
     settings->posed = poses.size > 0;
+    if (sound && notes.has_size && !settings->posed && positions.size > 0)
+        report_warning("%s: the size column is ignored, as there is no angle column",
+                       source_name(settings->points_path));
     for (size_t i = 0; sound && i < positions.size / sizeof(Point); i++) {
         const Point at = ((const Point *)positions.data)[i];
         const PointPose pose =
             settings->posed ? ((const PointPose *)poses.data)[i] : (PointPose){0};
         const Keypoint point = {.x = at.x,
                                 .y = at.y,
-                                .size = pose.size,
+                                .size = notes.has_size ? pose.size : (float)settings->params.patch,
                                 .angle = pose.angle,
                                 .response = pose.response};
         sound = buffer_append(&settings->points, &point, sizeof point, error);
@@ -44,6 +48,11 @@ void extractor_unload(void *context) {
     ExtractorSettings *settings = context;
     image_free(&settings->mask);
     buffer_free(&settings->points);
+}
+
+const Image *extractor_mask(const void *context) {
+    const ExtractorSettings *settings = context;
+    return settings->mask_path ? &settings->mask : NULL;
 }
 
 static FeaturesPlan *plan_features(Device *device, const ExtractorSettings *settings, size_t width,

@@ -12,11 +12,12 @@ typedef struct {
 
     Image mask;
     Buffer points; // Keypoints
-    bool posed;    // they came with sizes and angles
+    bool posed;    // they came with angles
 } ExtractorSettings;
 
 bool extractor_load(void *settings, Error *error) MUST_CHECK;
 void extractor_unload(void *settings);
+const Image *extractor_mask(const void *settings);
 
 void *extractor_create(Device *device, const void *settings, size_t width, size_t height,
                        Error *error) MUST_CHECK;

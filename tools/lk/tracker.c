@@ -1,16 +1,23 @@
 #include "tools/lk/tracker.h"
 
 #include "common/base/memory.h"
+#include "common/cli/report.h"
 #include "kernels/features/features.h"
 #include "tools/lk/roster.h"
 #include "tools/support/mask.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    // Corners keep the radius among themselves, so a track stands in the way of fewer than this.
+    // The roster keeps the spacing. The detector's own radius stays small, because a corner that it
+    // drops still drops others, which would leave one corner of a fine pattern.
+    CORNER_RADIUS = 4,
+    // A track stands in the way of about this many corners at the usual spacing, and of more at
+    // a wider one.
     CORNERS_PER_TRACK = 6,
+    USUAL_SPACING = 10,
     CORNER_PATCH = 9,    // keeps corners 4 pixels from the edge
     TRACKS_PER_NODE = 2, // room for a grid's tracks to bunch, as they do when the view widens
 };
@@ -30,10 +37,21 @@ typedef struct {
     Buffer corners;
 } Tracker;
 
+// A file of one frame may be the table of any image of a run, so its number says nothing.
+static bool load_points(TrackerSettings *settings, Error *error) {
+    const char *path = settings->points_path;
+    PointNotes notes = {0};
+    if (!points_read_with_notes(path, &settings->given, &notes, error))
+        return false;
+    if (notes.frame > 0 && (notes.has_other_frames || strcmp(path, "-") == 0))
+        report_warning("%s: frame 0 has no points, so tracks start at those of frame %.0f",
+                       source_name(path), notes.frame);
+    return true;
+}
+
 bool tracker_load(void *context, Error *error) {
     TrackerSettings *settings = context;
-    return (!settings->points_path ||
-            points_read_file(settings->points_path, &settings->given, error)) &&
+    return (!settings->points_path || load_points(settings, error)) &&
            (!settings->mask_path || mask_read(settings->mask_path, &settings->mask, error));
 }
 
@@ -85,8 +103,9 @@ static bool upload_mask(Tracker *tracker, size_t width, size_t height, Error *er
 static bool create_detector(Tracker *tracker, size_t width, size_t height, Error *error) {
     const TrackerSettings *settings = tracker->settings;
     FeaturesParams params = FEATURES_DEFAULT;
-    params.count = min_int(settings->count, INT_MAX / CORNERS_PER_TRACK) * CORNERS_PER_TRACK;
-    params.radius = settings->radius;
+    const double widening = fmax(1, (double)settings->radius / USUAL_SPACING);
+    params.count = (int)fmin(widening * widening * CORNERS_PER_TRACK * settings->count, INT_MAX);
+    params.radius = min_int(settings->radius, CORNER_RADIUS);
     params.levels = 1;
     params.threshold = settings->threshold;
     // Shuns edge-like corners, along which tracks slide, as the least eigenvalue would.

@@ -9,7 +9,8 @@ typedef struct {
     const char *confidence_path, *mask_path;
     size_t memory;
     bool side_by_side;
-    Image mask; // 8-bit, once loaded
+    Image mask;         // 8-bit, once loaded
+    Image doubled_mask; // over both views of a side-by-side frame
 } StereoSettings;
 
 enum { RESULT_DISPARITY, RESULT_CONFIDENCE };

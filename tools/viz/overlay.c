@@ -102,7 +102,19 @@ static bool read_frame(Overlay *overlay, Error *error) {
            link_tracks(frame, number > 0 ? frame_of_age(overlay, 1) : NULL, error);
 }
 
+bool overlay_starts_late(const Overlay *overlay) {
+    return overlay->rows.has_next && overlay->rows.next.frame > 0;
+}
+
+// The table of one image keeps the number that the image had in its run.
+static bool read_only_frame(Overlay *overlay, Error *error) {
+    overlay->frames_read = overlay->rows.next.frame;
+    return read_frame(overlay, error) && rows_check_end(&overlay->rows, 1, error);
+}
+
 static bool read_through(Overlay *overlay, const Item *item, Error *error) {
+    if (item->inputs[0]->alone)
+        return read_only_frame(overlay, error);
     for (; overlay->items_read <= item->index; overlay->items_read++) {
         const bool starts_sequence = overlay->items_read == item->index - item->position;
         if (starts_sequence && rows_restart(&overlay->rows))

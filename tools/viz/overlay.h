@@ -13,6 +13,9 @@ Overlay *overlay_create(Table *table, const char *name, size_t tail, const Palet
                         Error *error) MUST_CHECK;
 void overlay_destroy(Overlay *overlay);
 
+// Whether the table's rows start after frame 0. A picture that is `alone` then gets them.
+bool overlay_starts_late(const Overlay *overlay);
+
 // Appends the Marks of an item to its records. Items come in order, but some may be left out.
 bool overlay_mark(Overlay *overlay, Item *item, Error *error) MUST_CHECK;
 

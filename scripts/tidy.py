@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# At its own limit of 225,000 steps a function, the analyzer takes four times as long.
+ANALYZER_LIMIT = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=40000"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def read_units(build: Path) -> list[Unit]:
         folder = Path(entry["directory"])
         source = (folder / entry["file"]).resolve()
         flags = [word for word in shlex.split(entry["command"]) if word.startswith(("-I", "-D", "-std=", "-m"))]
-        units.setdefault((source, "-mavx2" in flags), Unit(source, folder, flags))
+        units.setdefault((source, "-mavx2" in flags), Unit(source, folder, flags + ANALYZER_LIMIT))
     return list(units.values())
 
 

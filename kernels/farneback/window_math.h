@@ -183,7 +183,7 @@ PORTABLE int candidate_pixel(int candidate, int x, int y, int reach, int width, 
 
 PORTABLE int nearest_pixel(Place place, int width, int height) {
     const Place inside = clamp_place(place, last_place(width, height));
-    return (int)(inside.y + 0.5f) * width + (int)(inside.x + 0.5f);
+    return nearest_index(inside.y) * width + nearest_index(inside.x);
 }
 
 // The start of AxisTerms.

@@ -86,8 +86,10 @@ PORTABLE Keypoint corner_to_keypoint(const FeaturesJob *job, int level, CornerKe
     point.shift_x = point.shift_y = 0;
     if (job->grids[level].shifts) {
         const CornerShift shift = *corner_shift(&job->grids[level], key);
-        point.shift_x = (int16_t)shift.x;
-        point.shift_y = (int16_t)shift.y;
+        // NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c): these are numbers, not characters
+        point.shift_x = shift.x;
+        point.shift_y = shift.y;
+        // NOLINTEND(bugprone-signed-char-misuse,cert-str34-c)
     }
     point.level = level;
     const LevelPlace place = keypoint_place(&point);

@@ -15,7 +15,7 @@ PORTABLE uint8_t flow_check_at(const FlowCheckJob *job, int x, int y) {
           end_y + 0.5f < (float)height))
         return FLOW_OCCLUDED;
     if (job->mask && !(job->mask[pixel_index(x, y, width)] &&
-                       job->mask[pixel_index((int)(end_x + 0.5f), (int)(end_y + 0.5f), width)]))
+                       job->mask[pixel_index(nearest_index(end_x), nearest_index(end_y), width)]))
         return FLOW_OCCLUDED;
     const FlowResize field = flow_resize_between(job->backward, width, height, width, height);
     const FlowVector back =

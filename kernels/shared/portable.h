@@ -56,6 +56,12 @@ PORTABLE float median_of_3(float a, float b, float c) {
     return greater(lesser(a, b), lesser(greater(a, b), c));
 }
 
+// For a position from -0.5 on. Unlike lround(), it vectorises.
+PORTABLE int nearest_index(float position) {
+    const float from_edge = position + 0.5f;
+    return (int)from_edge;
+}
+
 PORTABLE int min_int(int a, int b) {
     return a < b ? a : b;
 }

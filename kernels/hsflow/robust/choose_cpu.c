@@ -12,12 +12,13 @@ enum {
 typedef struct {
     int left, top, columns, rows;
     float costs[(TILE_ROWS + 2 * MARGIN) * STRIDE];
+    float vectors[2 * STRIDE]; // of one row
     float best_costs[TILE_ROWS][STRIDE];
     int best_indices[TILE_ROWS][STRIDE];
 } Tile;
 
 // The costs of the tile's columns and their margin, in the level's row `y`.
-PORTABLE void cost_row(const ChooseJob *job, const Tile *tile, Candidate candidate, bool own, int y,
+PORTABLE void cost_row(const ChooseJob *job, Tile *tile, Candidate candidate, bool own, int y,
                        float *restrict costs) {
     const int width = job->splines.width, height = job->splines.height;
     const int first = max_int(tile->left - MARGIN, 0);
@@ -28,7 +29,7 @@ PORTABLE void cost_row(const ChooseJob *job, const Tile *tile, Candidate candida
     const float *restrict earlier = job->splines.earlier + pixel_index(first, y, width);
     const float *restrict later = job->splines.later;
     const float outside = candidate_outside_cost(job, candidate);
-    float vectors[2 * STRIDE];
+    float *restrict vectors = tile->vectors;
     copy_span_clamped(vectors, (const float *)source, width, first + candidate.x, count, 2);
     for (int i = 0; i < count; i++) {
         const FlowVector flow =
@@ -92,7 +93,7 @@ static void choose_tiles(const void *context, size_t begin, size_t end, size_t w
     (void)worker;
     const ChooseJob job = *(const ChooseJob *)context;
     const int width = job.splines.width, across = divide_up(width, TILE_COLUMNS);
-    Tile tile;
+    Tile tile = {0};
     for (int index = (int)begin; index < (int)end; index++) {
         tile.left = index % across * TILE_COLUMNS;
         tile.top = index / across * TILE_ROWS;

@@ -75,7 +75,8 @@ PORTABLE float pixel_cost(const float *later, int width, int height, int x, int 
                 at_y = clamp_float(to_y, 0, (float)height - 0.25f);
     const float found =
         own ? hsflow_warp(later, width, height, x, y, flow) : later[(int)at_y * width + (int)at_x];
-    return (at_x == to_x) & (at_y == to_y) ? fabsf(found - earlier) : outside;
+    const bool inside = (at_x == to_x) & (at_y == to_y);
+    return inside ? fabsf(found - earlier) : outside;
 }
 
 // Down first, then across. Neighbouring windows share the pairs.

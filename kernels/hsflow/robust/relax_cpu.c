@@ -157,12 +157,12 @@ static void relax_tiles(const void *context, size_t begin, size_t end, size_t wo
                    (Row *)(job->scratch + worker * RELAX_SCRATCH));
 }
 
-// Tiles are as tall as leaves each thread a few. The result does not depend on them.
+// Tiles are as tall as leaves each further thread a few. The result does not depend on them.
 void CPU_STAGE(hsflow_relax)(Device *device, const RelaxJob *job) {
     enum { TILES_PER_THREAD = 3 };
     const HsflowAxis columns = {job->width, TILE_COLUMNS, HALO};
     const int threads = (int)device_worker_count(device), across = hsflow_tile_count(columns);
-    const int bands = threads == 1 ? 1 : divide_up(TILES_PER_THREAD * threads, across);
+    const int bands = max_int(divide_up(TILES_PER_THREAD * (threads - 1), across), 1);
     const int tile_rows =
         max_int(round_up(divide_up(job->height, bands), 2) + 2 * HALO, LEAST_TILE_ROWS);
     const HsflowAxis rows = {job->height, tile_rows, HALO};

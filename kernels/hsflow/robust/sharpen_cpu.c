@@ -9,12 +9,12 @@ static void sharpen_span(const PyramidLevel *level, int left, int y, float *rest
     const float *row = level->samples + pixel_index(left, y, level->width);
     const float *above = y > 0 ? row - level->width : row;
     const float *below = y < level->height - 1 ? row + level->width : row;
-    const int begin = left > 0 ? -1 : 0, end = left + count < level->width ? count + 1 : count;
+    const int before = left > 0 ? -1 : 0, after = left + count < level->width ? count : count - 1;
     float columns[1 + TILE_COLUMNS + 1];
-    for (int x = begin; x < end; x++)
+    columns[0] = spline_sharpen(above[before], row[before], below[before]);
+    for (int x = 0; x < count; x++)
         columns[1 + x] = spline_sharpen(above[x], row[x], below[x]);
-    columns[0] = columns[1 + begin];
-    columns[1 + count] = columns[end];
+    columns[1 + count] = spline_sharpen(above[after], row[after], below[after]);
     for (int x = 0; x < count; x++)
         target[x] = spline_sharpen(columns[x], columns[x + 1], columns[x + 2]);
 }

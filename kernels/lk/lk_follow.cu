@@ -46,8 +46,18 @@ struct Relay {
     int bottoms[LK_LEGS]; // each leg's finest level
 };
 
+// Asking for more blocks than a GPU can hold is an error, and only 16 are sure to fit every one.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900)
+#define MOST_RESIDENT_BLOCKS 32
+#else
+#define MOST_RESIDENT_BLOCKS 16
+#endif
+
 template <typename Window>
-__global__ void __launch_bounds__(WARP_SIZE, Window::BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(WARP_SIZE,
+                                  Window::BLOCKS_PER_MULTIPROCESSOR < MOST_RESIDENT_BLOCKS
+                                      ? Window::BLOCKS_PER_MULTIPROCESSOR
+                                      : MOST_RESIDENT_BLOCKS)
     follow_tracks(const __grid_constant__ LkFollowJob job, const __grid_constant__ Relay relay) {
     const size_t index = blockIdx.x;
     const int legs = static_cast<int>(gridDim.y), first_leg = static_cast<int>(blockIdx.y);

@@ -73,7 +73,8 @@ static Match expected_match(const Sets *sets, const MatchParams *params, int ind
     const int next = find_least(row, sets->b_count, 1, best);
     if (best == MATCH_NONE)
         return none;
-    const double power = sets->kind == MATCH_128_BYTES ? 2 : 1, tenths = round(10.0 * params->ratio);
+    const double power = sets->kind == MATCH_128_BYTES ? 2 : 1,
+                 tenths = round(10.0 * params->ratio);
     if (tenths < 10 && next != MATCH_NONE &&
         row[best] * pow(10, power) >= row[next] * pow(tenths, power))
         return none;

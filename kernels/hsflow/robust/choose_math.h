@@ -75,8 +75,9 @@ PORTABLE float pixel_cost(const float *later, int width, int height, int x, int 
                 at_y = clamp_float(to_y, 0, (float)height - 0.25f);
     const float found =
         own ? hsflow_warp(later, width, height, x, y, flow) : later[(int)at_y * width + (int)at_x];
-    const bool inside = (at_x == to_x) & (at_y == to_y);
-    return inside ? fabsf(found - earlier) : outside;
+    // With a plain choice, gcc would load only where it is inside, and could not vectorise that.
+    const float inside = ((at_x == to_x) & (at_y == to_y)) ? 1 : 0;
+    return inside * fabsf(found - earlier) + (1 - inside) * outside;
 }
 
 // Down first, then across. Neighbouring windows share the pairs.

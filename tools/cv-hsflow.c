@@ -42,7 +42,7 @@ static const Option OPTIONS[] = {
 };
 
 static const Preset PRESETS[] = {
-    {"default", "fast, and proof against large motion and changes of light", &HSFLOW_DEFAULT},
+    {"default", "fast; follows large motion, and copes with changes of light", &HSFLOW_DEFAULT},
     {"accurate", "more work on the fine levels, for sharper motion boundaries", &HSFLOW_ACCURATE},
     {"classic", "the textbook method: quadratic energy, Jacobi iterations", &HSFLOW_CLASSIC},
     {0},

@@ -32,17 +32,7 @@ inline int __ffs(int v) { return __builtin_ffs(v); }
 inline int __clz(int v) { return v == 0 ? 32 : __builtin_clz(v); }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return unsigned((uint64_t{high} << 32 | low) >> (by & 31)); }
 
-inline int __popcll(unsigned long long v) { return __builtin_popcountll(v); }
-inline int __float2int_rn(float v) { return int(lrintf(v)); }
-inline int __float2int_rd(float v) { return int(floorf(v)); }
-inline unsigned __float_as_uint(float v) { unsigned bits; memcpy(&bits, &v, sizeof v); return bits; }
-inline int __float_as_int(float v) { return int(__float_as_uint(v)); }
-inline float __uint_as_float(unsigned bits) { float v; memcpy(&v, &bits, sizeof v); return v; }
-inline float __int_as_float(int bits) { return __uint_as_float(unsigned(bits)); }
-inline float __fdividef(float a, float b) { return a / b; }
-inline float rsqrtf(float v) { return 1 / sqrtf(v); }
 inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) { for (int at = 0; at < 32; at += 8) sum += (a >> at & 255) * (b >> at & 255); return sum; }
-inline float __saturatef(float v) { return v > 0 ? min(v, 1.0f) : 0; }
 
 inline unsigned __vadd2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return p + q; }); }
 inline unsigned __vminu2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return min(p, q); }); }

@@ -35,9 +35,6 @@ inline void __syncwarp(unsigned mask = ~0u) { shim::warp_shuffle(mask, 0, 0); }
 
 template <typename T> T atomicAdd(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at + v); }
 template <typename T> T atomicMin(T *at, shim::Same<T> v) { return shim::replace(at, std::min(*at, v)); }
-template <typename T> T atomicMax(T *at, shim::Same<T> v) { return shim::replace(at, std::max(*at, v)); }
-template <typename T> T atomicOr(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at | v); }
-inline void __threadfence() {}
 // clang-format on
 
 template <typename T>
@@ -66,10 +63,6 @@ T __shfl_xor_sync(unsigned mask, T value, int flipped, int width = 32) {
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
     return unsigned(shim::warp_fold(mask, predicate ? 1u << shim::lane_id() : 0,
                                     [](uint64_t a, uint64_t b) { return a | b; }));
-}
-
-inline int __any_sync(unsigned mask, int predicate) {
-    return __ballot_sync(mask, predicate) != 0;
 }
 
 inline int __all_sync(unsigned mask, int predicate) {

@@ -166,7 +166,9 @@ static bool configure(Run *run, Pipeline *pipeline, Error *error) {
         .operands = invocation->operands,
         .operand_count = invocation->operand_count,
         .side_inputs = {invocation->list},
-        .grouping = settings->sequence ? GROUP_CONSECUTIVE : GROUP_ZIPPED,
+        .grouping = settings->sequence         ? GROUP_CONSECUTIVE
+                    : invocation->listed_pairs ? GROUP_LISTED
+                                               : GROUP_ZIPPED,
         .content = CONTENT_KEYPOINTS,
         .partner_content = CONTENT_KEYPOINTS,
         .any_sizes = true,

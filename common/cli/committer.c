@@ -49,6 +49,16 @@ static bool wait_for_encoded(Ring *ring) {
     return false;
 }
 
+static bool conclude(Ring *ring, Error *error) {
+    Sink *sink = ring->sinks;
+    Encoding last = {.format = ring->pipeline.destinations[0].format};
+    const bool done = !ring->pipeline.conclude || !sink->file.open ||
+                      (ring->pipeline.conclude(ring->pipeline.tool, &last, error) &&
+                       output_file_write(&sink->file, last.body.data, last.body.size, error));
+    buffer_free(&last.body);
+    return done;
+}
+
 void *committer_main(void *argument) {
     Ring *ring = argument;
     pthread_mutex_lock(&ring->lock);
@@ -71,7 +81,7 @@ void *committer_main(void *argument) {
     }
     for (size_t i = 0; i < ring->pipeline.destination_count && !ring->stopping; i++) {
         Error error;
-        if (!sink_flush(&ring->sinks[i], &error)) {
+        if ((i == 0 && !conclude(ring, &error)) || !sink_flush(&ring->sinks[i], &error)) {
             report_error("%s", error.text);
             ring_stop(ring, EXIT_FAILURE);
         }

@@ -254,7 +254,7 @@ void *lister_main(void *argument) {
         list_consecutive(ring);
     else if (ring->pipeline.grouping == GROUP_PAIRED)
         list_paired(ring);
-    else if (ring->pipeline.operand_count > 2)
+    else if (ring->pipeline.grouping == GROUP_LISTED)
         list_named_pairs(ring);
     else
         list_zipped(ring);

@@ -123,6 +123,14 @@ static void compute_all(Ring *ring) {
     }
 }
 
+Pipeline pipeline_for(const Invocation *invocation) {
+    return (Pipeline){.operands = invocation->operands,
+                      .operand_count = invocation->operand_count,
+                      .threads = (size_t)invocation->threads,
+                      .destinations = {{invocation->output, invocation->format}},
+                      .destination_count = 1};
+}
+
 bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) {
     size_t uses = 0;
     for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "common/cli/item.h"
+#include "common/cli/options.h"
 #include "common/io/decode.h"
 
 typedef enum {
     GROUP_SINGLE,      // every frame is an item
     GROUP_CONSECUTIVE, // every frame with the next of its sequence, or one `skip` further on
     GROUP_PAIRED,      // frames 0 and 1 of a sequence, then 2 and 3, and so on
-    GROUP_ZIPPED,      // frame k of the first operand with frame k of the second; more operands
-                       // than two are pairs of files, as -l lists them
+    GROUP_ZIPPED,      // frame k of the first operand with frame k of the second
+    GROUP_LISTED,      // operands 0 and 1, then 2 and 3: files of one frame each, as -l lists pairs
 } Grouping;
 
 typedef struct {
@@ -63,7 +64,13 @@ typedef struct {
     bool (*finish)(const void *tool, Item *item, Error *error);
     // Likewise, for each destination.
     bool (*encode)(const void *tool, const Item *item, Encoding *encoding, Error *error);
+    // Optional. After the last item: appends to the first destination, which holds them all.
+    bool (*conclude)(void *tool, Encoding *encoding, Error *error);
 } Pipeline;
+
+// What the shared options settle: the operands, the threads and the first destination. The tool
+// adds the rest.
+Pipeline pipeline_for(const Invocation *invocation);
 
 // Whether stdin is read once at most; failing is a usage error. pipeline_run() checks it too, but
 // after a side input has been read.

@@ -62,8 +62,7 @@ static int compare_names(const void *a, const void *b) {
 static const char *other_field(const Sink *sink) {
     if (!sink->kind.by_stem)
         return " or %s";
-    const bool listed =
-        sink->pipeline->grouping == GROUP_ZIPPED && sink->pipeline->operand_count > 2;
+    const bool listed = sink->pipeline->grouping == GROUP_LISTED;
     return listed && !sink->kind.by_partner ? " or %S" : "";
 }
 

@@ -23,7 +23,8 @@ bool flo_cut(Source *source, Packet *packet, Error *error) {
     if (!image_check_size(width, height, error))
         return false;
     packet->raster = raster_packed(width, height, 2, (NumberType){NUMBER_FLOAT, 4, false});
-    return source_take(source, raster_byte_count(&packet->raster), ".flo", &packet->bytes, error);
+    return source_take_samples(source, raster_byte_count(&packet->raster), ".flo", &packet->bytes,
+                               error);
 }
 
 bool flo_append_vectors(const Image *flow, float unknown, Buffer *out, Error *error) {

@@ -111,7 +111,7 @@ bool npy_cut(Source *source, Packet *packet, Error *error) {
         .channel_step = axes == 3 ? steps[channel_axis] : header.number.size,
     };
     return image_check_size(packet->raster.width, packet->raster.height, error) &&
-           source_take(source, header.byte_count, ".npy", &packet->bytes, error);
+           source_take_samples(source, header.byte_count, ".npy", &packet->bytes, error);
 }
 
 bool npy_encode_header(const Image *floats, Buffer *out, Error *error) {

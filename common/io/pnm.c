@@ -121,7 +121,8 @@ bool pnm_cut(Source *source, Packet *packet, Error *error) {
         return read_packed_bits(source, packet, error);
     if (kind == '2' || kind == '3')
         return read_plain_samples(source, packet, error);
-    return source_take(source, raster_byte_count(&packet->raster), "PNM", &packet->bytes, error);
+    return source_take_samples(source, raster_byte_count(&packet->raster), "PNM", &packet->bytes,
+                               error);
 }
 
 bool pnm_encode(const Image *picture, Buffer *out, Error *error) {
@@ -155,7 +156,8 @@ bool pfm_cut(Source *source, Packet *packet, Error *error) {
     const NumberType number = {NUMBER_FLOAT, sizeof(float), scale > 0};
     packet->raster = raster_packed(width, height, kind == 'F' ? 3 : 1, number);
     packet->raster.bottom_up = true;
-    return source_take(source, raster_byte_count(&packet->raster), "PFM", &packet->bytes, error);
+    return source_take_samples(source, raster_byte_count(&packet->raster), "PFM", &packet->bytes,
+                               error);
 }
 
 bool pfm_encode(const Image *map, Buffer *out, Error *error) {

@@ -177,6 +177,13 @@ bool reader_next(Reader *reader, Packet *packet, Error *error) {
     return true;
 }
 
+bool reader_skip(Reader *reader, Packet *scratch, Error *error) {
+    reader->source.skips = true;
+    const bool done = reader_next(reader, scratch, error);
+    reader->source.skips = false;
+    return done;
+}
+
 bool reader_read_single(const char *path, Packet *packet, Error *error) {
     Reader *reader = reader_open(path, error);
     bool done = reader && reader_next(reader, packet, error);

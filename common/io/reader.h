@@ -36,6 +36,10 @@ bool reader_at_end(Reader *reader);
 // Takes the next frame, waiting for no byte beyond it. After a failure the reader is at its end.
 bool reader_next(Reader *reader, Packet *packet, Error *error) MUST_CHECK;
 
+// Passes the next frame as cheaply as its format allows, and fails where reader_next() would.
+// `scratch` only lends its storage.
+bool reader_skip(Reader *reader, Packet *scratch, Error *error) MUST_CHECK;
+
 // Reads the only frame of a file; a file with more is an error.
 bool reader_read_single(const char *path, Packet *packet, Error *error) MUST_CHECK;
 

@@ -97,6 +97,22 @@ bool source_take(Source *source, size_t count, const char *what, Buffer *bytes, 
     return true;
 }
 
+bool source_take_samples(Source *source, size_t count, const char *what, Buffer *bytes,
+                         Error *error) {
+    if (!source->skips || !source->is_regular)
+        return source_take(source, count, what, bytes, error);
+    const size_t held = source->end - source->next;
+    source_advance(source, held < count ? held : count);
+    if (count <= held)
+        return true;
+    struct stat status;
+    const off_t end = lseek(source->descriptor, (off_t)(count - held), SEEK_CUR);
+    if (end < 0 || fstat(source->descriptor, &status) != 0)
+        source->failure = errno;
+    source->position += count - held;
+    return (source->failure == 0 && end <= status.st_size) || source_ran_out(source, what, error);
+}
+
 bool source_check(const Source *source, Error *error) {
     return source->failure == 0 || error_set(error, "%s", strerror(source->failure));
 }

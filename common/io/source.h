@@ -10,6 +10,7 @@ typedef struct {
     bool is_stdin;
     bool is_regular;   // a file on disk, not a pipe or a device
     bool ended;        // no more will arrive
+    bool skips;        // see source_take_samples()
     int failure;       // errno of the read that failed, or 0
     uint64_t position; // bytes consumed so far
     size_t next, end;  // the unconsumed part of `window`
@@ -52,6 +53,11 @@ bool source_starts_with(Source *source, const char *text);
 // Appends exactly `count` bytes of a `what`, such as "PNG".
 bool source_take(Source *source, size_t count, const char *what, Buffer *bytes,
                  Error *error) MUST_CHECK;
+
+// Likewise for bytes that cutting a frame does not look at. While `skips` is set, those of a
+// regular file are passed over instead.
+bool source_take_samples(Source *source, size_t count, const char *what, Buffer *bytes,
+                         Error *error) MUST_CHECK;
 
 // Fails if a read has failed.
 bool source_check(const Source *source, Error *error) MUST_CHECK;

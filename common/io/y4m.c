@@ -105,11 +105,11 @@ bool y4m_cut(Source *source, Y4mStream *stream, Packet *packet, Error *error) {
     // At odd widths ffmpeg 5 leaves the last byte off each row of two-byte chroma.
     const size_t doubtful = stream->rows_may_be_short ? rows : 0;
     stream->rows_may_be_short = false;
-    if (!source_take(source, size - doubtful, "Y4M", &packet->bytes, error))
+    if (!source_take_samples(source, size - doubtful, "Y4M", &packet->bytes, error))
         return false;
     if (doubtful > 0 && (source_peek(source) == SOURCE_END || source_starts_with(source, mark)))
         chroma->row_step--;
-    else if (!source_take(source, doubtful, "Y4M", &packet->bytes, error))
+    else if (!source_take_samples(source, doubtful, "Y4M", &packet->bytes, error))
         return false;
     packet->raster = stream->luma;
     packet->chroma = *chroma;

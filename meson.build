@@ -36,3 +36,5 @@ summary('CUDA', have_cuda ? 'sm_' + ', sm_'.join(get_option('gpu_archs'))
                           : 'no, this build is CPU-only (@0@)'.format(no_cuda_reason),
         section: 'Back ends')
 summary('CPU', have_avx2 ? 'baseline, AVX2' : 'baseline', section: 'Back ends')
+summary('TIFF', have_tiff ? 'read and written' : 'only written, as this build has no libtiff',
+        section: 'Formats')

@@ -52,6 +52,7 @@ need_build_tools() {
     need_header stdio.h libc6-dev
     need_header png.h libpng-dev
     need_header jpeglib.h libjpeg-dev
+    need_header tiffio.h libtiff-dev
     need_header zlib.h zlib1g-dev
 }
 

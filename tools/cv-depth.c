@@ -20,7 +20,8 @@ typedef struct {
 
 static const char *const CAMERAS[] = {"auto", "colour", "grey", NULL};
 static const char *const UNITS[] = {"m", "mm", NULL};
-static const Format FORMATS[] = {FORMAT_PFM, FORMAT_PNG, FORMAT_NPY, FORMAT_PLY, FORMAT_UNKNOWN};
+static const Format FORMATS[] = {FORMAT_PFM, FORMAT_PNG, FORMAT_TIFF,
+                                 FORMAT_NPY, FORMAT_PLY, FORMAT_UNKNOWN};
 
 static const Option OPTIONS[] = {
     {"calibration", 'c', OPTION_TEXT, SETTING(calibration_path), .value = "CALIB",
@@ -42,7 +43,7 @@ static const Option OPTIONS[] = {
     {"max-depth", 0, OPTION_FLOAT, SETTING(max_depth), .value = "METRES", .least = 1e-9,
      .most = 1e12, .help = "leave out what is farther"},
     {"unit", 0, OPTION_CHOICE, SETTING(geometry.unit), .value = "UNIT", .choices = UNITS,
-     .help = "of pfm, npy and ply; png is always in mm"},
+     .help = "of pfm, tiff, npy and ply; png is always in mm"},
     {0},
 };
 
@@ -52,8 +53,8 @@ static const Command COMMAND = {
     .summary =
         "Depth in metres, or a point cloud, from disparity: baseline x focal / (disparity + "
         "doffs).\n"
-        "Unknown pixels are +inf in pfm and npy, 0 in png, and left out of ply. With no operand,\n"
-        "it reads stdin.",
+        "Unknown pixels are +inf in pfm, tiff and npy, 0 in png, and left out of ply. With no\n"
+        "operand, it reads stdin.",
     .examples = "cv-sgm l.png r.png | cv-depth -c calib.txt --colour l.png -o cloud.ply\n"
                 "cv-depth --focal 720 --baseline 0.54 --max-depth 65 disparity/ -o depth/%s.png",
     .options = OPTIONS,

@@ -10,7 +10,7 @@
 static const char *const CENSUSES[] = {"5x5-gradient", "5x5", "symmetric-9x7", NULL};
 static const char *const PATHS[] = {"4", "8", NULL};
 static const char *const SUBPIXELS[] = {"none", "parabola", "equiangular", NULL};
-static const Format FORMATS[] = {FORMAT_PFM, FORMAT_PNG, FORMAT_NPY, FORMAT_UNKNOWN};
+static const Format FORMATS[] = {FORMAT_PFM, FORMAT_PNG, FORMAT_TIFF, FORMAT_NPY, FORMAT_UNKNOWN};
 
 static const Option OPTIONS[] = {
     {"disparities", 'D', OPTION_INT, SETTING(params.disparities), .value = "N", .least = 1,

@@ -2,7 +2,16 @@
 // format's signature and moves one frame into an empty packet. An `encode` function appends.
 #pragma once
 
-#include "common/io/reader.h"
+#include "common/io/decode.h"
+#include "common/io/tiff_file.h"
+
+// decode.c
+// What messages call a field, such as "flow".
+const char *content_field_name(Content content);
+
+// video_advice.c
+// Says how to pipe in a video of the format `title`. `path` is NULL for a pipe. Returns false.
+bool video_refuse(const char *title, const char *path, Error *error);
 
 // png.c
 bool png_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
@@ -21,6 +30,36 @@ typedef struct {
 bool jpeg_cut(Source *source, Packet *packet, JpegExtras *extras, Error *error) MUST_CHECK;
 bool jpeg_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
 bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) MUST_CHECK;
+
+// bmp.c
+bool bmp_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
+bool bmp_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
+bool bmp_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
+
+// tiff_cut.c, tiff_decode.c and tiff_writer.c
+// The strips or tiles of a page.
+typedef struct {
+    Buffer offsets, sizes;      // of uint64_t
+    uint64_t start, end, total; // the span that holds them, and the sum of their sizes
+} TiffBlocks;
+// Starts zeroed.
+typedef struct {
+    TiffFile file;
+    TiffDirectory directory;
+    TiffBlocks blocks;
+    uint64_t frames, taken; // of the directory; no frames between two files
+    bool known_to_end;      // the chain of directories has no loop
+    bool failed;            // while looking for the next page
+    Error failure;
+} TiffPages;
+// After a page: whether tiff_cut() has another of the same file to give, or an error. If not, the
+// source has moved to the end of that file.
+bool tiff_has_page(TiffPages *pages);
+bool tiff_cut(Source *source, TiffPages *pages, Packet *packet, Error *error) MUST_CHECK;
+void tiff_pages_free(TiffPages *pages);
+// A field comes with its unknown pixels unmarked, and may be of the other kind.
+bool tiff_decode(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;
+bool tiff_encode(const Image *image, Buffer *out, Error *error) MUST_CHECK;
 
 // pnm.c: PNM and PFM
 bool pnm_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;

@@ -11,6 +11,10 @@ static bool decode_picture(const Packet *packet, bool grey, Image *image, Error 
         return png_decode(&packet->bytes, grey, image, error);
     if (packet->format == FORMAT_JPEG)
         return jpeg_decode(&packet->bytes, grey, image, error);
+    if (packet->format == FORMAT_BMP)
+        return bmp_decode(&packet->bytes, grey, image, error);
+    if (packet->format == FORMAT_TIFF)
+        return tiff_decode(packet, grey ? CONTENT_GREY : CONTENT_COLOUR, image, error);
     if (packet->chroma.planes > 0 && !grey)
         return y4m_decode_colour(packet, image, error);
     if (packet->raster.channels == 2)
@@ -18,7 +22,7 @@ static bool decode_picture(const Packet *packet, bool grey, Image *image, Error 
     return raster_decode(&packet->raster, packet->bytes.data, grey, image, error);
 }
 
-static const char *field_name(Content content) {
+const char *content_field_name(Content content) {
     return content == CONTENT_FLOW        ? "flow"
            : content == CONTENT_DISPARITY ? "disparity"
                                           : "flow or disparity";
@@ -29,7 +33,7 @@ static bool decode_kitti(const Packet *packet, Content content, Image *field, Er
     bool done = png_decode(&packet->bytes, false, &picture, error);
     if (done && picture.type != SAMPLE_U16)
         done = error_set(error, "an 8-bit picture, not %s, which takes a 16-bit PNG",
-                         field_name(content));
+                         content_field_name(content));
     done = done && kitti_decode(&picture, field, error);
     image_free(&picture);
     return done;
@@ -68,26 +72,30 @@ static bool decode_floats(const Packet *packet, Content content, Image *field, E
     if (is_padded_flow(packet))
         raster.channels = 2;
     if (raster.channels > 2)
-        return error_set(error, "a colour picture, not %s", field_name(content));
+        return error_set(error, "a colour picture, not %s", content_field_name(content));
     // Integer fields come scaled by factors that the file does not record.
     if (raster.number.kind != NUMBER_FLOAT)
         return error_set(error, "an array of integers, not %s; save it as floats, in pixels",
-                         field_name(content));
-    if (!raster_decode(&raster, packet->bytes.data, false, field, error))
-        return false;
-    mark_unknown(field);
-    return true;
+                         content_field_name(content));
+    return raster_decode(&raster, packet->bytes.data, false, field, error);
 }
 
 static bool decode_field(const Packet *packet, Content content, Image *field, Error *error) {
     const Format format = packet->format;
-    if (format == FORMAT_JPEG || format == FORMAT_PNM || format == FORMAT_Y4M)
-        return error_set(error, "a %s picture, not %s", format_title(format), field_name(content));
-    if (!(format == FORMAT_PNG ? decode_kitti : decode_floats)(packet, content, field, error))
+    if (format == FORMAT_JPEG || format == FORMAT_BMP || format == FORMAT_PNM ||
+        format == FORMAT_Y4M)
+        return error_set(error, "a %s picture, not %s", format_title(format),
+                         content_field_name(content));
+    if (!(format == FORMAT_PNG    ? decode_kitti
+          : format == FORMAT_TIFF ? tiff_decode
+                                  : decode_floats)(packet, content, field, error))
         return false;
+    if (format != FORMAT_PNG)
+        mark_unknown(field);
     const Content found = field->channels == 2 ? CONTENT_FLOW : CONTENT_DISPARITY;
     return content == CONTENT_FIELD || content == found ||
-           error_set(error, "holds %s, not %s", field_name(found), field_name(content));
+           error_set(error, "holds %s, not %s", content_field_name(found),
+                     content_field_name(content));
 }
 
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) {

@@ -7,8 +7,8 @@
 typedef enum {
     CONTENT_GREY,      // 1 channel at the file's depth, orientation applied
     CONTENT_COLOUR,    // likewise, with 3 channels where the file has colour
-    CONTENT_FLOW,      // .flo, KITTI PNG or .npy
-    CONTENT_DISPARITY, // PFM, KITTI PNG or .npy
+    CONTENT_FLOW,      // .flo, KITTI PNG, float TIFF or .npy
+    CONTENT_DISPARITY, // PFM, KITTI PNG, float TIFF or .npy
     CONTENT_FIELD,     // flow or disparity, whichever the file holds: see `channels`
     CONTENT_KEYPOINTS, // no packet or image: see keypoints.h
 } Content;

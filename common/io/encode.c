@@ -77,8 +77,10 @@ bool encode_disparity(const Image *disparity, Format format, Buffer *out, Error 
 bool encode_floats(const Image *map, Format format, Buffer *out, Error *error) {
     if (format == FORMAT_PFM)
         return pfm_encode(map, out, error);
+    if (format == FORMAT_TIFF)
+        return tiff_encode(map, out, error);
     if (format == FORMAT_NPY)
         return npy_encode_header(map, out, error) &&
                buffer_append(out, map->data, image_byte_count(map), error);
-    return refuse(format, "a map of floats", "pfm or npy", error);
+    return refuse(format, "a map of floats", "pfm, tiff or npy", error);
 }

@@ -21,8 +21,8 @@ bool encode_flow(const Image *flow, Format format, Buffer *out, Error *error) MU
 bool encode_flow_axis(const Image *flow, size_t axis, float bound, Buffer *out, size_t *clipped,
                       Error *error) MUST_CHECK;
 
-// As PFM, KITTI PNG or .npy of shape (H, W).
+// As PFM, KITTI PNG, float TIFF or .npy of shape (H, W).
 bool encode_disparity(const Image *disparity, Format format, Buffer *out, Error *error) MUST_CHECK;
 
-// Any one-channel float image, unchanged, as PFM or .npy.
+// Any one-channel float image, unchanged, as PFM, TIFF or .npy.
 bool encode_floats(const Image *map, Format format, Buffer *out, Error *error) MUST_CHECK;

@@ -17,19 +17,24 @@ typedef struct {
 static const struct {
     const char *title;
     const char *names[4]; // the first is the word for -f
-    Signature signature;
+    Signature signatures[4];
 } FORMATS[] = {
-    [FORMAT_UNKNOWN] = {"unknown", {"unknown"}, {0}},
-    [FORMAT_PNG] = {"PNG", {"png"}, SIGNATURE("\x89PNG\r\n\x1a\n")},
-    [FORMAT_JPEG] = {"JPEG", {"jpg", "jpeg", "mjpeg", "mjpg"}, SIGNATURE("\xff\xd8\xff")},
-    [FORMAT_PNM] = {"PNM", {"ppm", "pgm", "pnm", "pbm"}, {0}},
-    [FORMAT_PFM] = {"PFM", {"pfm"}, {0}},
-    [FORMAT_Y4M] = {"Y4M", {"y4m"}, SIGNATURE("YUV4MPEG2 ")},
-    [FORMAT_FLO] = {".flo", {"flo"}, SIGNATURE("PIEH")},
-    [FORMAT_NPY] = {".npy", {"npy"}, SIGNATURE("\x93NUMPY")},
-    [FORMAT_PLY] = {"PLY", {"ply"}, SIGNATURE("ply\n")},
-    [FORMAT_TSV] = {"TSV", {"tsv"}, {0}},
-    [FORMAT_COLMAP] = {"COLMAP", {"colmap"}, {0}},
+    [FORMAT_UNKNOWN] = {"unknown", {"unknown"}, {{0}}},
+    [FORMAT_PNG] = {"PNG", {"png"}, {SIGNATURE("\x89PNG\r\n\x1a\n")}},
+    [FORMAT_JPEG] = {"JPEG", {"jpg", "jpeg", "mjpeg", "mjpg"}, {SIGNATURE("\xff\xd8\xff")}},
+    [FORMAT_TIFF] = {"TIFF",
+                     {"tiff", "tif"},
+                     {SIGNATURE("II*\0"), SIGNATURE("MM\0*"), SIGNATURE("II+\0"),
+                      SIGNATURE("MM\0+")}},
+    [FORMAT_BMP] = {"BMP", {"bmp"}, {SIGNATURE("BM?????????????\0\0\0")}},
+    [FORMAT_PNM] = {"PNM", {"ppm", "pgm", "pnm", "pbm"}, {{0}}},
+    [FORMAT_PFM] = {"PFM", {"pfm"}, {{0}}},
+    [FORMAT_Y4M] = {"Y4M", {"y4m"}, {SIGNATURE("YUV4MPEG2 ")}},
+    [FORMAT_FLO] = {".flo", {"flo"}, {SIGNATURE("PIEH")}},
+    [FORMAT_NPY] = {".npy", {"npy"}, {SIGNATURE("\x93NUMPY")}},
+    [FORMAT_PLY] = {"PLY", {"ply"}, {SIGNATURE("ply\n")}},
+    [FORMAT_TSV] = {"TSV", {"tsv"}, {{0}}},
+    [FORMAT_COLMAP] = {"COLMAP", {"colmap"}, {{0}}},
 };
 
 typedef enum { FOREIGN_PICTURE, FOREIGN_VIDEO, FOREIGN_OTHER } ForeignKind;
@@ -44,11 +49,6 @@ static const char WEB_PAGE[] = "an HTML page, perhaps from a failed download";
 
 // The first match counts.
 static const Foreign FOREIGN_FORMATS[] = {
-    {SIGNATURE("BM????\0\0\0\0"), FOREIGN_PICTURE, "BMP"},
-    {SIGNATURE("II*\0"), FOREIGN_PICTURE, "TIFF"},
-    {SIGNATURE("MM\0*"), FOREIGN_PICTURE, "TIFF"},
-    {SIGNATURE("II+\0"), FOREIGN_PICTURE, "TIFF"},
-    {SIGNATURE("MM\0+"), FOREIGN_PICTURE, "TIFF"},
     {SIGNATURE("GIF8?a"), FOREIGN_PICTURE, "GIF"},
     {SIGNATURE("RIFF????WEBP"), FOREIGN_PICTURE, "WebP"},
     {SIGNATURE("????ftyphei"), FOREIGN_PICTURE, "HEIC"},
@@ -82,8 +82,7 @@ static const Foreign FOREIGN_FORMATS[] = {
 };
 
 // Pictures that are not read, and that a folder must not hide.
-static const char *const FOREIGN_EXTENSIONS[] = {"bmp",  "tif",  "tiff", "gif", "webp",
-                                                 "heic", "heif", "avif", "exr"};
+static const char *const FOREIGN_EXTENSIONS[] = {"gif", "webp", "heic", "heif", "avif", "exr"};
 
 static bool matches(Signature signature, const uint8_t *start, size_t size) {
     if (signature.size == 0 || size < signature.size)
@@ -100,8 +99,9 @@ static bool is_one_of(uint8_t byte, const char *set) {
 
 Format format_sniff(const uint8_t *start, size_t size) {
     for (size_t format = 0; format < COUNT_OF(FORMATS); format++)
-        if (matches(FORMATS[format].signature, start, size))
-            return (Format)format;
+        for (size_t i = 0; i < COUNT_OF(FORMATS[format].signatures); i++)
+            if (matches(FORMATS[format].signatures[i], start, size))
+                return (Format)format;
     if (size < 3 || start[0] != 'P' || !is_one_of(start[2], " \t\r\n\v\f#"))
         return FORMAT_UNKNOWN;
     if (is_one_of(start[1], "123456"))
@@ -125,11 +125,13 @@ bool format_check_foreign(const uint8_t *start, size_t size, Error *error) {
     if (foreign->kind == FOREIGN_PICTURE)
         return error_set(error, "%s pictures are not read; convert the file to PNG", foreign->text);
     if (foreign->kind == FOREIGN_VIDEO)
-        return error_set(error,
-                         "%s video is not read directly; give - as the operand and pipe it in: "
-                         "ffmpeg -i FILE -pix_fmt gray -f yuv4mpegpipe -",
-                         foreign->text);
+        return error_set(error, "%s video, which is not read here", foreign->text);
     return error_set(error, "%s", foreign->text);
+}
+
+const char *format_video_title(const uint8_t *start, size_t size) {
+    const Foreign *foreign = find_foreign(start, size);
+    return foreign && foreign->kind == FOREIGN_VIDEO ? foreign->text : NULL;
 }
 
 bool format_is_foreign_picture(const uint8_t *start, size_t size) {

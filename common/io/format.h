@@ -7,6 +7,8 @@ typedef enum {
     FORMAT_UNKNOWN,
     FORMAT_PNG,
     FORMAT_JPEG,
+    FORMAT_TIFF,
+    FORMAT_BMP,
     FORMAT_PNM, // written as PGM or PPM, by the image's channels
     FORMAT_PFM,
     FORMAT_Y4M,
@@ -24,6 +26,9 @@ Format format_sniff(const uint8_t *start, size_t size);
 
 // Fails for the first bytes of a known format that is not read, saying what they are.
 bool format_check_foreign(const uint8_t *start, size_t size, Error *error) MUST_CHECK;
+
+// The name of the video format that starts like this, or NULL.
+const char *format_video_title(const uint8_t *start, size_t size);
 
 bool format_is_foreign_picture(const uint8_t *start, size_t size);
 bool format_is_text(const uint8_t *start, size_t size);

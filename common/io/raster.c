@@ -44,6 +44,10 @@ double number_value(const uint8_t *bytes, NumberType number) {
                               : (double)(int64_t)value.bits;
 }
 
+float number_white(NumberKind kind, unsigned bits) {
+    return kind == NUMBER_FLOAT ? 1 : (float)(ldexp(1, (int)bits - (kind == NUMBER_SIGNED)) - 1);
+}
+
 static inline uint32_t mix(uint32_t red, uint32_t green, uint32_t blue) {
     const uint32_t half = 1 << (WEIGHT_BITS - 1);
     return (RED_WEIGHT * red + GREEN_WEIGHT * green + BLUE_WEIGHT * blue + half) >> WEIGHT_BITS;
@@ -68,6 +72,22 @@ void mix_to_grey(const void *restrict rgb, void *restrict grey, size_t count, Sa
     }
 }
 
+void mix_in_place(Image *picture) {
+    enum { BATCH = 1024 };
+    const size_t count = picture->width * picture->height, size = sample_size(picture->type);
+    uint8_t *samples = picture->data;
+    union {
+        uint16_t deep[BATCH];
+        float floats[BATCH];
+    } greys;
+    for (size_t i = 0; i < count; i += BATCH) {
+        const size_t step = count - i < BATCH ? count - i : BATCH;
+        mix_to_grey(samples + 3 * i * size, &greys, step, picture->type);
+        memcpy(samples + i * size, &greys, step * size);
+    }
+    picture->channels = 1;
+}
+
 void copy_swapped_16(const uint8_t *restrict from, uint8_t *restrict to, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint16_t sample;
@@ -86,14 +106,8 @@ static SampleType sample_type_for(NumberType number) {
 static void gather_row(const Raster *raster, const uint8_t *from, SampleType type, void *row) {
     for (size_t x = 0, i = 0; x < raster->width; x++) {
         for (size_t channel = 0; channel < raster->channels; channel++, i++) {
-            const double value = number_value(
-                from + x * raster->pixel_step + channel * raster->channel_step, raster->number);
-            if (type == SAMPLE_U8)
-                ((uint8_t *)row)[i] = (uint8_t)value;
-            else if (type == SAMPLE_U16)
-                ((uint16_t *)row)[i] = (uint16_t)value;
-            else
-                ((float *)row)[i] = (float)value;
+            const uint8_t *number = from + x * raster->pixel_step + channel * raster->channel_step;
+            set_sample(row, type, i, number_value(number, raster->number));
         }
     }
 }
@@ -131,8 +145,9 @@ bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image 
     if (!image_reshape(image, raster->width, raster->height, mixes ? 1 : raster->channels, type,
                        error))
         return false;
-    if (raster->white > 0)
-        image->white = (float)raster->white;
+    image->white = raster->white > 0
+                       ? (float)raster->white
+                       : number_white(raster->number.kind, 8 * (unsigned)raster->number.size);
     void *colours = mixes ? memory_allocate(count, sample_size(type), error) : NULL;
     bool sound = !mixes || colours;
     for (size_t y = 0; sound && y < raster->height; y++) {

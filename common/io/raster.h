@@ -36,6 +36,19 @@ bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image 
 
 double number_value(const uint8_t *bytes, NumberType number);
 
+// The largest value of an integer of `bits`, and 1 for floats.
+float number_white(NumberKind kind, unsigned bits);
+
+// An integer type must be able to hold the value, whose fraction it drops.
+static inline void set_sample(void *samples, SampleType type, size_t index, double value) {
+    if (type == SAMPLE_U8)
+        ((uint8_t *)samples)[index] = (uint8_t)value;
+    else if (type == SAMPLE_U16)
+        ((uint16_t *)samples)[index] = (uint16_t)value;
+    else
+        ((float *)samples)[index] = (float)value;
+}
+
 // An unsigned integer of up to 8 bytes.
 static inline uint64_t unsigned_value(const uint8_t *bytes, size_t size, bool big_endian) {
     uint64_t value = 0;
@@ -46,6 +59,9 @@ static inline uint64_t unsigned_value(const uint8_t *bytes, size_t size, bool bi
 
 // Mixes RGB pixels with the BT.601 weights.
 void mix_to_grey(const void *restrict rgb, void *restrict grey, size_t count, SampleType type);
+
+// Likewise for a whole picture, which is left with one channel.
+void mix_in_place(Image *picture);
 
 // Copies `count` 16-bit samples, swapping the bytes of each.
 void copy_swapped_16(const uint8_t *restrict from, uint8_t *restrict to, size_t count);

@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PICTURE_MARK_BYTES = 10, LEAST_JPEG_MARKER = 0xc0 };
+enum { PICTURE_MARK_BYTES = 18, LEAST_JPEG_MARKER = 0xc0 };
 
 struct Reader {
+    char *path;
+    size_t files;      // back to back, begun so far; a TIFF's pages are one
     size_t frames;     // taken so far
     Format format;     // of the last frame
     bool between;      // just after a frame, whose trailer is still to be skipped
@@ -17,21 +19,29 @@ struct Reader {
     bool damaged_gap;  // bytes that are no frame lie between two frames
     JpegExtras extras; // of the last frame
     Y4mStream y4m;
+    TiffPages tiff;
+    bool within_tiff; // the last frame's file has more pages
     Source source;
 };
 
 Reader *reader_open(const char *path, Error *error) {
     Reader *reader = memory_allocate(1, sizeof *reader, error);
-    if (reader && !source_open(&reader->source, path, error)) {
+    char *copy = reader ? memory_copy_text(path, error) : NULL;
+    if (!copy || !source_open(&reader->source, path, error)) {
+        free(copy);
         free(reader);
         return NULL;
     }
+    reader->path = copy;
     return reader;
 }
 
 void reader_close(Reader *reader) {
-    if (reader)
-        source_close(&reader->source);
+    if (!reader)
+        return;
+    source_close(&reader->source);
+    tiff_pages_free(&reader->tiff);
+    free(reader->path);
     free(reader);
 }
 
@@ -57,41 +67,38 @@ static void skip_padding(Source *source) {
         source_advance(source, 1);
 }
 
-static void skip_to(Source *source, uint64_t position) {
-    for (size_t held; source->position < position && (held = source_fill(source, 1)) > 0;)
-        source_advance(source, held < position - source->position
-                                   ? held
-                                   : (size_t)(position - source->position));
-}
-
-// Looks for a PNG or JPEG by a mark too long to turn up by chance.
-static bool find_picture(Source *source) {
+// Looks for a picture by a mark too long to turn up by chance. EXIF data starts like a TIFF, so
+// that is sought only after another.
+static bool find_picture(Source *source, Format last) {
     for (; source_fill(source, PICTURE_MARK_BYTES) >= PICTURE_MARK_BYTES;
          source_advance(source, 1)) {
         const uint8_t *bytes = source_bytes(source);
-        if (bytes[0] != 0x89 && bytes[0] != 0xff)
+        if (bytes[0] != 0x89 && bytes[0] != 0xff && bytes[0] != 'B' && last != FORMAT_TIFF)
             continue;
         const Format format = format_sniff(bytes, PICTURE_MARK_BYTES);
         // A JPEG's first segment is EXIF, or else short.
         const bool opens_segment =
             memcmp(bytes + 6, "Exif", 4) == 0 || (bytes[3] >= LEAST_JPEG_MARKER && bytes[4] == 0);
-        if (format == FORMAT_PNG || (format == FORMAT_JPEG && opens_segment))
+        if (format == FORMAT_PNG || (format == FORMAT_JPEG && opens_segment) ||
+            ((format == FORMAT_BMP || format == FORMAT_TIFF) && format == last))
             return true;
     }
     return false;
 }
 
-// Whether the input ends inside the signature of a PNG or JPEG.
+// Whether the input ends inside the signature of a picture.
 static bool is_cut_signature(const uint8_t *start, size_t size) {
     return (size == 2 && memcmp(start, "\xff\xd8", size) == 0) ||
-           (size < 8 && memcmp(start, "\x89PNG\r\n\x1a", size) == 0);
+           (size < 8 && memcmp(start, "\x89PNG\r\n\x1a", size) == 0) ||
+           (size < 4 && (memcmp(start, "II*", size) == 0 || memcmp(start, "MM\0", size) == 0)) ||
+           (size < PICTURE_MARK_BYTES && memcmp(start, "BM", size < 2 ? size : 2) == 0);
 }
 
-// Cameras and editors append previews, videos and notes to a JPEG or PNG. These are no frames.
+// Cameras and editors append previews, videos and notes to a picture. These are no frames.
 static void skip_appendix(Reader *reader) {
     Source *source = &reader->source;
     if (reader->extras.end > source->position && source->position == reader->extras.start) {
-        skip_to(source, reader->extras.end);
+        source_pass(source, reader->extras.end - source->position);
         skip_padding(source);
     }
     size_t size = 0;
@@ -100,24 +107,34 @@ static void skip_appendix(Reader *reader) {
     if (format_is_foreign_picture(source_bytes(source), size))
         return;
     // A lone file ends here, whatever its appendix holds. A stream must not lose frames unseen.
-    const bool lone_file = source->is_regular && reader->frames == 1;
-    reader->damaged_gap = !lone_file && find_picture(source);
+    const bool lone_file = source->is_regular && reader->files == 1;
+    reader->damaged_gap = !lone_file && find_picture(source, reader->format);
     reader->finished = !reader->damaged_gap && source->failure == 0;
 }
 
 bool reader_at_end(Reader *reader) {
     if (reader->between) {
         reader->between = false;
+        const Format format = reader->format;
+        reader->within_tiff = format == FORMAT_TIFF && tiff_has_page(&reader->tiff);
+        if (reader->within_tiff)
+            return false;
         skip_padding(&reader->source);
-        if (reader->format == FORMAT_JPEG || reader->format == FORMAT_PNG)
+        if (format == FORMAT_JPEG || format == FORMAT_PNG || format == FORMAT_BMP ||
+            format == FORMAT_TIFF)
             skip_appendix(reader);
     }
-    return reader->finished || (reader->frames > 0 && source_peek(&reader->source) == SOURCE_END &&
-                                reader->source.failure == 0);
+    return reader->finished ||
+           (reader->frames > 0 && !reader->within_tiff &&
+            source_peek(&reader->source) == SOURCE_END && reader->source.failure == 0);
 }
 
 static bool refuse_unknown(const Reader *reader, size_t size, Error *error) {
     const uint8_t *start = source_bytes(&reader->source);
+    const char *video = format_video_title(start, size);
+    const bool named = reader->source.is_regular && !reader->source.is_stdin;
+    if (video)
+        return video_refuse(video, named ? reader->path : NULL, error);
     if (!source_check(&reader->source, error) || !format_check_foreign(start, size, error))
         return false;
     if (size == 0)
@@ -127,7 +144,7 @@ static bool refuse_unknown(const Reader *reader, size_t size, Error *error) {
     if (reader->frames > 0)
         return error_set(error, "damaged stream: what follows the last %s frame is not a frame",
                          format_title(reader->format));
-    return error_set(error, "%s, not PNG, JPEG, PNM, PFM, Y4M, .flo or .npy",
+    return error_set(error, "%s, not PNG, JPEG, TIFF, BMP, PNM, PFM, Y4M, .flo or .npy",
                      format_is_text(start, size) ? "text" : "an unknown format");
 }
 
@@ -137,12 +154,17 @@ static bool cut(Reader *reader, Packet *packet, Error *error) {
         return error_set(error, "damaged stream: bytes that are no picture lie between two frames");
     size_t size = 0;
     const bool within_y4m = reader->format == FORMAT_Y4M && source_peek(source) == 'F';
-    packet->format = within_y4m ? FORMAT_Y4M : sniff(source, &size);
+    packet->format = within_y4m || reader->within_tiff ? reader->format : sniff(source, &size);
+    reader->files += !reader->within_tiff;
     switch (packet->format) {
     case FORMAT_PNG:
         return png_cut(source, packet, error);
     case FORMAT_JPEG:
         return jpeg_cut(source, packet, &reader->extras, error);
+    case FORMAT_BMP:
+        return bmp_cut(source, packet, error);
+    case FORMAT_TIFF:
+        return tiff_cut(source, &reader->tiff, packet, error);
     case FORMAT_PNM:
         return pnm_cut(source, packet, error);
     case FORMAT_PFM:

@@ -15,12 +15,19 @@ typedef struct {
     bool full_range;
 } Chroma;
 
+// What a TIFF page says that libtiff does not act on.
+typedef struct {
+    int orientation; // as in EXIF
+    float no_data;   // the value that marks a missing sample, or NaN
+} TiffNotes;
+
 // One encoded frame, complete in itself. Its storage is reused from frame to frame.
 typedef struct {
     Format format;
-    Buffer bytes;  // a whole PNG or JPEG file; of the other formats, the samples alone
+    Buffer bytes;  // a whole PNG, JPEG, BMP or one-page TIFF; of the others, the samples alone
     Raster raster; // how those samples lie
     Chroma chroma;
+    TiffNotes tiff;
 } Packet;
 
 typedef struct Reader Reader;

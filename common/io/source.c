@@ -101,16 +101,53 @@ bool source_take_samples(Source *source, size_t count, const char *what, Buffer 
                          Error *error) {
     if (!source->skips || !source->is_regular)
         return source_take(source, count, what, bytes, error);
+    const uint64_t end = source->position + count;
+    source_pass(source, count);
+    return source->position == end || source_ran_out(source, what, error);
+}
+
+void source_pass(Source *source, uint64_t count) {
     const size_t held = source->end - source->next;
-    source_advance(source, held < count ? held : count);
-    if (count <= held)
-        return true;
+    uint64_t offset = 0, left = 0;
+    if (count > held && source->is_regular && source_locate(source, &offset, &left)) {
+        count = count < left ? count : left;
+        if (lseek(source->descriptor, (off_t)(offset + count), SEEK_SET) >= 0) {
+            source->next = source->end;
+            source->position += count;
+            return;
+        }
+    }
+    for (size_t step; count > 0 && (step = source_fill(source, 1)) > 0; count -= step) {
+        step = step < count ? step : count;
+        source_advance(source, step);
+    }
+}
+
+bool source_locate(Source *source, uint64_t *offset, uint64_t *left) {
     struct stat status;
-    const off_t end = lseek(source->descriptor, (off_t)(count - held), SEEK_CUR);
-    if (end < 0 || fstat(source->descriptor, &status) != 0)
+    const off_t filled_to = lseek(source->descriptor, 0, SEEK_CUR);
+    if (filled_to < 0 || fstat(source->descriptor, &status) != 0) {
         source->failure = errno;
-    source->position += count - held;
-    return (source->failure == 0 && end <= status.st_size) || source_ran_out(source, what, error);
+        return false;
+    }
+    *offset = (uint64_t)filled_to - (source->end - source->next);
+    *left = (uint64_t)status.st_size > *offset ? (uint64_t)status.st_size - *offset : 0;
+    return true;
+}
+
+bool source_read_at(Source *source, uint64_t offset, size_t count, uint8_t *bytes) {
+    for (size_t done = 0; done < count;) {
+        const ssize_t step =
+            pread(source->descriptor, bytes + done, count - done, (off_t)(offset + done));
+        if (step < 0 && errno == EINTR)
+            continue;
+        if (step < 0)
+            source->failure = errno;
+        if (step <= 0)
+            return false;
+        done += (size_t)step;
+    }
+    return true;
 }
 
 bool source_check(const Source *source, Error *error) {

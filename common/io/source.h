@@ -59,6 +59,15 @@ bool source_take(Source *source, size_t count, const char *what, Buffer *bytes,
 bool source_take_samples(Source *source, size_t count, const char *what, Buffer *bytes,
                          Error *error) MUST_CHECK;
 
+// Consumes `count` bytes, or as many as are left.
+void source_pass(Source *source, uint64_t count);
+
+// Of a regular file: the offset of the next byte, and how many are left.
+bool source_locate(Source *source, uint64_t *offset, uint64_t *left) MUST_CHECK;
+
+// Reads `count` bytes anywhere in a regular file, and consumes none.
+bool source_read_at(Source *source, uint64_t offset, size_t count, uint8_t *bytes) MUST_CHECK;
+
 // Fails if a read has failed.
 bool source_check(const Source *source, Error *error) MUST_CHECK;
 

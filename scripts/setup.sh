@@ -81,12 +81,24 @@ need_python() {
     done
 }
 
+# True in containers, where Debian's policy hook keeps a new package from starting its daemon.
+services_are_forbidden() {
+    local status=0
+    /usr/sbin/policy-rc.d munge start &>/dev/null || status=$?
+    ((status == 101))
+}
+
 need_test_tools() {
     [[ -n ${CXX:-} ]] || need_program c++ g++
     need_python pytest:python3-pytest numpy:python3-numpy cv2:python3-opencv
     [[ -n $python ]] && "$python" -c 'import xdist' &>/dev/null || extras+=(python3-pytest-xdist)
     have ffmpeg || extras+=(ffmpeg)
     have colmap || extras+=(colmap)
+    have parallel || extras+=(parallel)
+    # The tests start a Slurm of their own. Its packages would start another, unless the system forbids that.
+    if services_are_forbidden && ! PATH=$PATH:/usr/sbin type slurmctld slurmd sbatch munged ip &>/dev/null; then
+        extras+=(slurmctld slurmd slurm-client munge iproute2)
+    fi
 }
 
 need_lint_tools() {

@@ -30,6 +30,7 @@ have_cpp = add_languages('cpp', native: false, required: false)
 subdir('common')
 subdir('kernels')
 subdir('tools')
+subdir('scripts')
 subdir('tests')
 
 summary('CUDA', have_cuda ? 'sm_' + ', sm_'.join(get_option('gpu_archs'))

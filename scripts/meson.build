@@ -1,0 +1,4 @@
+install_data('extract-flow', 'cv-slurm', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
+
+# extract-flow finds its parts from its own place, so an installed tree can be moved.
+install_subdir('extract-flow.d', install_dir: fs.parent(get_option('bindir')) / 'share' / 'cv-tools')

@@ -125,14 +125,15 @@ def test_damaged_videos_are_named_and_the_others_done(tmp_path):
     while end > len(flv) // 2:
         end -= 4 + int.from_bytes(flv[end - 4 : end], "big")
     write(tmp_path / "clean.flv", flv[:end])
+    (tmp_path / "half.mkv").rename(tmp_path / "Broken pipe.mkv")
     write(tmp_path / "one.y4m", clip(1))
     write(tmp_path / "list.txt", b"whole.mp4\n" * 500)
 
-    bad = [*(f"half.{kind}" for kind in kinds), "clean.avi", "clean.flv", "one.y4m", "list.txt", "absent.mp4"]
+    bad = [path.name for path in tmp_path.iterdir() if path.stem != "whole"] + ["absent.mp4"]
     good = [f"whole.{kind}" for kind in kinds]
     said = causes(extract(tmp_path, *bad, *good, "-f", "tsv", "-o", "flow/%f", status=1))
     assert sorted(said) == sorted(bad)
-    assert "ended prematurely" in said["half.mkv"]
+    assert "ended prematurely" in said["Broken pipe.mkv"]
     assert said["clean.avi"] == said["clean.flv"] == "the file is cut short"
     assert "only one frame" in said["one.y4m"]
     assert "-l" in said["list.txt"]
@@ -263,6 +264,7 @@ def test_shards_are_runs_of_the_whole_list_in_natural_order(tmp_path):
         ("x.mp4 -s 2/2", 2, "K/N"),
         ("x.mp4 --jobs 0", 2, "--jobs"),
         ("x.mp4 -d gpu", 2, "not one of"),
+        ("x.mp4 -d cuda:99", 1, "cv-farneback: "),
         ("x.mp4 -l pairs", 2, "either"),
         ("-l pairs", 1, "pairs: line 2: several columns"),
         ("-l absent", 1, "absent: No such file"),

@@ -33,15 +33,17 @@ def set_up(folder, videos, action):
         write(folder / f"videos/{number}.y4m", clip())
     write_program(folder / "bin/nvidia-smi", "printf 'GPU %d: Mock (UUID: GPU-0)\\n' 0 1 2")
     real = CPU.folder / "cv-farneback"
-    tool = write_program(folder / "bin/tool", f'[[ $* == *" -j "* ]] || exec "{real}" "$@"\nreal="{real}"\n{action}')
+    tool = write_program(
+        folder / "bin/tool", f'[[ $* == *" -j "* ]] || exec "{real}" "$@" -d cpu\nreal="{real}"\n{action}'
+    )
     env = {**SETTINGS, "PATH": f"{folder}/bin:{SETTINGS['PATH']}", "HOME": str(folder), "TMPDIR": str(folder)}
     return ["--tool", tool, "videos", "-o", "flow"], env
 
 
-def start(folder, arguments, env, **options):
+def start(folder, arguments, env, under=(), **options):
     inherited = {name: value for name, value in ENVIRONMENT.items() if name != "CUDA_VISIBLE_DEVICES"}
     return subprocess.Popen(
-        [EXTRACT_FLOW, *arguments], cwd=folder, env={**inherited, **env}, start_new_session=True, **options
+        [*under, EXTRACT_FLOW, *arguments], cwd=folder, env={**inherited, **env}, start_new_session=True, **options
     )
 
 
@@ -96,6 +98,16 @@ def test_a_stopped_run_leaves_whole_videos_and_is_resumed(tmp_path, stop):
     assert "2 done, 0 failed, 1 finished before" in extract(tmp_path, *arguments, "-v", env=env).stderr.decode()
     assert contents(tmp_path / "flow/0") == contents(tmp_path / "flow/1") == contents(tmp_path / "flow/2")
     assert not list(tmp_path.glob("flow/.extract-flow/*/work"))
+
+
+def test_a_run_under_nohup_outlasts_a_hangup(tmp_path):
+    arguments, env = set_up(tmp_path, 2, 'touch ~/started; until [[ -e ~/hung ]]; do sleep 0.1; done; "$real" "$@"')
+    run = start(tmp_path, [*arguments, "--jobs", "1"], env, under=["nohup"])
+    wait_until((tmp_path / "started").exists)
+    os.killpg(run.pid, signal.SIGHUP)
+    (tmp_path / "hung").touch()
+    assert run.wait(600) == 0
+    assert len(contents(tmp_path / "flow")) == 8
 
 
 def test_a_killed_tool_or_job_is_a_failure(tmp_path):

@@ -36,7 +36,7 @@ remove_outdated() {
 first_error() {
     awk -v container="[$1 @" -v status="$2" '
         /^\[info\] Stream mapping:/ { decoding = 1 }
-        /Broken pipe/ { exit }
+        /^\[error\] .*: Broken pipe$/ { exit }
         /^\[image2pipe @|mmco: unref short|number of reference frames|unable to decode APP/ { next }
         /^(\[[^]]* @ [^]]*\] )*\[(error|fatal)\] ./ && (decoding || status || index($0, container) == 1) {
             sub(/^(\[[^]]*\] )*(file:.*: )?/, "")

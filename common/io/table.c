@@ -150,7 +150,8 @@ bool table_append_number(Buffer *out, double value, int decimals, char ending, E
 
 bool table_append_text(Buffer *out, const char *text, Error *error) {
     static const char special[] = "\t\n\r\\", letters[] = "tnr\\";
-    for (bool ok = true; ok; text++) {
+    // Python and spreadsheets would read on to a closing quote, past tabs and line ends.
+    for (bool ok = *text != '"' || buffer_append(out, "\\", 1, error); ok; text++) {
         const size_t plain = strcspn(text, special);
         ok = buffer_append(out, text, plain, error);
         text += plain;

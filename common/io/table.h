@@ -38,5 +38,6 @@ enum { TABLE_MAX_DECIMALS = 6 };
 bool table_append_number(Buffer *out, double value, int decimals, char ending,
                          Error *error) MUST_CHECK;
 
-// Writes any text as one cell: a tab, LF, CR or backslash becomes \t, \n, \r or two backslashes.
+// Writes any text as one cell: a tab, LF, CR or backslash becomes \t, \n, \r or two backslashes,
+// and a double quote at its start gets a backslash.
 bool table_append_text(Buffer *out, const char *text, Error *error) MUST_CHECK;

@@ -1,7 +1,8 @@
-// Lines in each encoding, and numbers against the C library's.
-#include "common/io/lines.h"
+// Lines in each encoding, numbers against the C library's, and tables written and read back.
+#include "common/io/table.h"
 #include "tests/support/check.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,16 +10,21 @@
 
 #define BYTES(text) text, sizeof(text) - 1
 
-// `expected` has a | after each line, and then the error if there is one.
-static void check_lines(const char *bytes, size_t size, const char *expected) {
+static Source *open_bytes(const void *bytes, size_t size) {
     static Source source;
     FILE *file = tmpfile();
     CHECK(file && fwrite(bytes, 1, size, file) == size && fseek(file, 0, SEEK_SET) == 0 &&
               dup2(fileno(file), STDIN_FILENO) == STDIN_FILENO && fclose(file) == 0,
           "no temporary file");
-    Error error = {""};
+    Error error;
     CHECK(source_open(&source, "-", &error), "%s", error.text);
-    Lines lines = {.source = &source};
+    return &source;
+}
+
+// `expected` has a | after each line, and then the error if there is one.
+static void check_lines(const char *bytes, size_t size, const char *expected) {
+    Error error = {""};
+    Lines lines = {.source = open_bytes(bytes, size)};
     Buffer seen = {0};
     for (char *line = NULL; lines_next(&lines, &line, &error) && line;)
         CHECK(buffer_printf(&seen, &error, "%s|", line), "%s", error.text);
@@ -70,9 +76,64 @@ static void test_numbers(void) {
           "a bad count passes");
 }
 
+// Any bits, or a tie between two roundings.
+static float random_number(void) {
+    const union {
+        uint32_t bits;
+        float number;
+    } any = {random_bits()};
+    return isfinite(any.number) && random_int(0, 1) ? any.number
+                                                    : (float)random_int(-99999, 99999) / 128;
+}
+
+static void unescape(char *cell) {
+    static const char letters[] = "tnr\\\"", meanings[] = "\t\n\r\\\"";
+    for (char *to = cell; (*to = *cell++); to++)
+        if (*to == '\\')
+            *to = meanings[strchr(letters, *cell++) - letters];
+}
+
+static void test_table_round_trip(void) {
+    enum { ROWS = 3000, LONGEST_NAME = 8 };
+    static const char letters[] = "\t\n\r\\\"'%-#tn\xe4";
+    static struct { char name[LONGEST_NAME + 1], number[64]; } rows[ROWS];
+    Error error;
+    Buffer text = {0};
+    CHECK(buffer_printf(&text, &error, "name\tnumber\n"), "%s", error.text);
+    for (size_t i = 0; i < ROWS; i++) {
+        for (int at = random_int(0, LONGEST_NAME); at-- > 0;)
+            rows[i].name[at] = letters[random_int(0, sizeof letters - 2)];
+        const float number = random_number();
+        const int decimals = random_int(0, TABLE_MAX_DECIMALS);
+        (void)snprintf(rows[i].number, sizeof rows[i].number, "%.*f", decimals, number);
+        CHECK(table_append_text(&text, rows[i].name, &error) &&
+                  buffer_append(&text, "\t", 1, &error) &&
+                  table_append_number(&text, number, decimals, '\n', &error),
+              "%s", error.text);
+    }
+    Table table;
+    CHECK(table_start(&table, open_bytes(text.data, text.size), &error), "%s", error.text);
+    for (size_t i = 0; i < ROWS; i++) {
+        bool found = false;
+        float number = 0;
+        CHECK(table_next_row(&table, &found, &error) && found &&
+                  table_get_number(&table, 1, &number, &error),
+              "row %zu is lost", i);
+        CHECK(strcmp(table.cells[1], rows[i].number) == 0 &&
+                  number == (float)strtod(rows[i].number, NULL),
+              "%s comes back as %s", rows[i].number, table.cells[1]);
+        unescape(table.cells[0]);
+        CHECK(strcmp(table.cells[0], rows[i].name) == 0, "'%s' comes back as '%s'", rows[i].name,
+              table.cells[0]);
+    }
+    table_free(&table);
+    buffer_free(&text);
+}
+
 int main(void) {
     test_lines();
     test_line_ending_across_two_reads();
     test_numbers();
+    test_table_round_trip();
     return 0;
 }

@@ -155,6 +155,8 @@ static bool interpret(const Entries *entries, Cameras cameras, Calibration *cali
         return false;
     if (calibration->focal_x <= 0 || calibration->focal_y <= 0)
         return error_set(error, "the focal length is not positive");
+    if (!isfinite(calibration->doffs))
+        return error_set(error, "the cameras' centres are too far apart");
     return (calibration->baseline > 0 && isfinite(calibration->baseline)) ||
            error_set(error, "the baseline of %g m is not positive", calibration->baseline);
 }

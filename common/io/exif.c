@@ -26,7 +26,7 @@ static size_t find_entry(Tiff tiff, size_t tag) {
     if (field(tiff, 2, 2) != 42)
         return 0;
     const size_t directory = field(tiff, 4, 4), count = field(tiff, directory, 2);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && i * ENTRY_BYTES < tiff.size; i++)
         if (field(tiff, directory + 2 + i * ENTRY_BYTES, 2) == tag)
             return directory + 2 + i * ENTRY_BYTES;
     return 0;

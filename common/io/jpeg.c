@@ -75,12 +75,23 @@ static J_COLOR_SPACE choose_output_space(J_COLOR_SPACE stored, bool grey) {
     return stored == JCS_GRAYSCALE || (grey && stored == JCS_YCbCr) ? JCS_GRAYSCALE : JCS_RGB;
 }
 
+// Huffman coding spends at least a bit on each block. Arithmetic coding has no such floor.
+static size_t least_file_size(j_decompress_ptr codec) {
+    size_t blocks = 0;
+    for (int i = 0; i < codec->num_components && !codec->arith_code; i++)
+        blocks +=
+            (size_t)codec->comp_info[i].width_in_blocks * codec->comp_info[i].height_in_blocks;
+    return blocks / 8;
+}
+
 static bool read_picture(j_decompress_ptr codec, const Buffer *file, bool grey, Image *image,
                          Error *error) {
     jpeg_create_decompress(codec);
     jpeg_mem_src(codec, file->data, file->size);
     jpeg_save_markers(codec, MARKER_EXIF, UINT16_MAX);
     jpeg_read_header(codec, TRUE);
+    if (file->size < least_file_size(codec))
+        return error_set(error, "damaged JPEG: too little data for its size");
     const int orientation = find_orientation(codec);
     const J_COLOR_SPACE space = choose_output_space(codec->jpeg_color_space, grey);
     codec->out_color_space = space;

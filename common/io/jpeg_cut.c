@@ -8,6 +8,9 @@
 enum {
     MARKER_PREFIX = 0xff,
     MARKER_LEAST = 0xc0, // anything lower is a stuffed byte of coded data
+    MARKER_HUFFMAN = 0xc4,
+    MARKER_ARITHMETIC = 0xcc,
+    MARKER_LAST_FRAME = 0xcf, // all up to here start a frame, but for those two of tables
     MARKER_FIRST_RESTART = 0xd0,
     MARKER_LAST_RESTART = 0xd7,
     MARKER_START = 0xd8,
@@ -43,6 +46,20 @@ static void note_extras(const uint8_t *segment, size_t size, uint64_t position,
         *extras = (JpegExtras){position + sizeof name + start, position + sizeof name + end};
 }
 
+static bool starts_frame(int marker) {
+    return marker <= MARKER_LAST_FRAME && marker != MARKER_HUFFMAN && marker != MARKER_ARITHMETIC;
+}
+
+// Other faults of the segment are left to the decoder, which fails this frame alone.
+static bool check_frame_size(const uint8_t *segment, size_t size, Error *error) {
+    enum { HEIGHT_AT = 1, WIDTH_AT = 3, SIDE_BYTES = 2 };
+    if (size < WIDTH_AT + SIDE_BYTES)
+        return true;
+    const size_t width = (size_t)unsigned_value(segment + WIDTH_AT, SIDE_BYTES, true);
+    const size_t height = (size_t)unsigned_value(segment + HEIGHT_AT, SIDE_BYTES, true);
+    return width == 0 || height == 0 || image_check_size(width, height, error);
+}
+
 bool jpeg_cut(Source *source, Packet *packet, JpegExtras *extras, Error *error) {
     Buffer *file = &packet->bytes;
     if (!source_take(source, 2, "JPEG", file, error))
@@ -61,7 +78,10 @@ bool jpeg_cut(Source *source, Packet *packet, JpegExtras *extras, Error *error) 
         const size_t size = length > 2 ? length - 2 : 0;
         if (!source_take(source, size, "JPEG", file, error))
             return false;
+        const uint8_t *segment = file->data + file->size - size;
+        if (starts_frame(marker) && !check_frame_size(segment, size, error))
+            return false;
         if (marker == MARKER_APP2)
-            note_extras(file->data + file->size - size, size, source->position - size, extras);
+            note_extras(segment, size, source->position - size, extras);
     }
 }

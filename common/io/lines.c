@@ -75,6 +75,10 @@ static bool take_bytes(Lines *lines, Error *error) {
     return source_take(lines->source, count, "text", &lines->text, error);
 }
 
+static bool refuse_line(const Lines *lines, const char *cause, Error *error) {
+    return error_set(error, "line %zu: %s", lines->number + 1, cause);
+}
+
 bool lines_next(Lines *lines, char **line, Error *error) {
     *line = NULL;
     if (lines->encoding == ENCODING_UNSEEN && !find_encoding(lines, error))
@@ -84,13 +88,16 @@ bool lines_next(Lines *lines, char **line, Error *error) {
     lines->text.size = 0;
     int unit = 0;
     while ((unit = peek_unit(lines)) != SOURCE_END && unit != '\n' && unit != '\r') {
-        if (unit == 0 || lines->text.size > LONGEST_LINE)
-            return error_set(error,
-                             "line %zu: not text in UTF-8, or in UTF-16 with a byte order mark",
-                             lines->number + 1);
+        if (unit == 0)
+            return refuse_line(lines, "not text in UTF-8, or in UTF-16 with a byte order mark",
+                               error);
         if (!(lines->encoding == ENCODING_BYTES ? take_bytes : take_utf16_character)(lines, error))
             return false;
+        if (lines->text.size > LONGEST_LINE)
+            return refuse_line(lines, "longer than the limit of 16 MiB", error);
     }
+    if (unit == SOURCE_END && source_peek(lines->source) != SOURCE_END)
+        return refuse_line(lines, "truncated within a UTF-16 character", error);
     lines->after_return = unit == '\r';
     if (unit != SOURCE_END)
         source_advance(lines->source, unit_size(lines));

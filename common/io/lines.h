@@ -16,7 +16,8 @@ typedef struct {
 } Lines;
 
 // Sets `*line` to the next line without its ending, or to NULL at the end. The caller may change
-// the text, which lasts until the next call. Fails for data that is not text.
+// the text, which lasts until the next call. Fails for data that is not text, and for a line
+// of over 16 MiB.
 bool lines_next(Lines *lines, char **line, Error *error) MUST_CHECK;
 
 // Leaves the source open.

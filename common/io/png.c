@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 enum { SIGNATURE_BYTES = 8, CHUNK_HEAD_BYTES = 8, CRC_BYTES = 4, HEADER_BYTES = 13 };
+enum { BEST_DEFLATE_RATIO = 1032 }; // two bits for 258 bytes
 
 static size_t big_endian_32(const uint8_t *bytes) {
     return (size_t)unsigned_value(bytes, 4, true);
@@ -89,6 +90,9 @@ static bool read_picture(Decoder *decoder, bool grey, Image *image, Error *error
     png_set_read_fn(png, decoder, read_bytes);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // skips all metadata
     png_read_info(png, info);
+    if (png_get_rowbytes(png, info) * png_get_image_height(png, info) / BEST_DEFLATE_RATIO >
+        decoder->file->size)
+        png_error(png, "too little data for its size");
     png_set_expand(png);
     png_set_strip_alpha(png);
     png_set_swap(png);

@@ -7,9 +7,18 @@
 
 enum { WORD_SIZE = 48 };
 
+// Stops before the line's end.
 static void skip_comment(Source *source) {
-    for (int byte = 0; byte != '\n' && byte != '\r' && byte != SOURCE_END;)
-        byte = source_get(source);
+    for (int byte; (byte = source_peek(source)) != '\n' && byte != '\r' && byte != SOURCE_END;)
+        source_advance(source, 1);
+}
+
+// One byte ends the last word, or two in a header whose lines end as they do on Windows.
+static void skip_separator(Source *source, bool crlf) {
+    if (source_peek(source) == '#')
+        skip_comment(source);
+    if (source_get(source) == '\r' && crlf && source_peek(source) == '\n')
+        source_advance(source, 1);
 }
 
 static void skip_blanks(Source *source) {
@@ -21,18 +30,15 @@ static void skip_blanks(Source *source) {
     }
 }
 
-// Also consumes the one separator that ends the word.
 static bool read_word(Source *source, const char *what, char word[WORD_SIZE], Error *error) {
     skip_blanks(source);
     size_t length = 0;
-    int byte = 0;
-    while ((byte = source_get(source)) != SOURCE_END && byte != '#' && !isspace(byte)) {
+    for (int byte; (byte = source_peek(source)) != SOURCE_END && byte != '#' && !isspace(byte);) {
         if (length == WORD_SIZE - 1 || !isprint(byte))
             return error_set(error, "damaged %s: a number is missing", what);
         word[length++] = (char)byte;
+        source_advance(source, 1);
     }
-    if (byte == '#')
-        skip_comment(source);
     word[length] = '\0';
     return length > 0 || source_ran_out(source, what, error);
 }
@@ -44,13 +50,19 @@ static bool read_count(Source *source, const char *what, size_t *count, Error *e
             error_set(error, "damaged %s: '%s' stands where a whole number belongs", what, word));
 }
 
-// `kind` becomes the letter or digit after the P.
-static bool read_size(Source *source, const char *what, int *kind, size_t *width, size_t *height,
-                      Error *error) {
+typedef struct {
+    int kind;  // the letter or digit after the P
+    bool crlf; // what follows that
+    size_t width, height;
+} Opening;
+
+static bool read_opening(Source *source, const char *what, Opening *opening, Error *error) {
     source_advance(source, 1);
-    *kind = source_get(source);
-    return read_count(source, what, width, error) && read_count(source, what, height, error) &&
-           image_check_size(*width, *height, error);
+    opening->kind = source_get(source);
+    opening->crlf = source_starts_with(source, "\r\n");
+    return read_count(source, what, &opening->width, error) &&
+           read_count(source, what, &opening->height, error) &&
+           image_check_size(opening->width, opening->height, error);
 }
 
 static bool append_bit(bool black, Buffer *samples, Error *error) {
@@ -72,6 +84,9 @@ static bool read_plain_bits(Source *source, Packet *packet, Error *error) {
 }
 
 static bool read_packed_bits(Source *source, Packet *packet, Error *error) {
+    if (source->skips)
+        return source_take_samples(source, (packet->raster.width + 7) / 8 * packet->raster.height,
+                                   "PNM", &packet->bytes, error);
     for (size_t y = 0; y < packet->raster.height; y++) {
         int byte = 0;
         for (size_t x = 0; x < packet->raster.width; x++) {
@@ -88,8 +103,8 @@ static bool read_packed_bits(Source *source, Packet *packet, Error *error) {
 
 static bool read_plain_samples(Source *source, Packet *packet, Error *error) {
     const size_t size = packet->raster.number.size;
+    size_t sample = 0;
     while (packet->bytes.size < raster_byte_count(&packet->raster)) {
-        size_t sample = 0;
         if (!read_count(source, "PNM", &sample, error))
             return false;
         if (sample > packet->raster.white)
@@ -99,21 +114,28 @@ static bool read_plain_samples(Source *source, Packet *packet, Error *error) {
         if (!buffer_append(&packet->bytes, bytes + 2 - size, size, error))
             return false;
     }
+    const bool may_go_on = sample > 0 && sample * 10 <= packet->raster.white;
+    if (may_go_on && source_peek(source) == SOURCE_END)
+        return error_set(error, "truncated PNM, or its last sample, %zu, lacks a line end", sample);
+    skip_separator(source, false);
     return true;
 }
 
 // Text and bitmaps are expanded here, as only reading them shows where they end.
 bool pnm_cut(Source *source, Packet *packet, Error *error) {
-    int kind = 0;
-    size_t width = 0, height = 0, white = UINT8_MAX;
-    if (!read_size(source, "PNM", &kind, &width, &height, error))
+    Opening opening;
+    if (!read_opening(source, "PNM", &opening, error))
         return false;
+    const int kind = opening.kind;
+    size_t white = UINT8_MAX;
     if (kind != '1' && kind != '4' && !read_count(source, "PNM", &white, error))
         return false;
     if (white < 1 || white > UINT16_MAX)
         return error_set(error, "damaged PNM: maxval %zu is outside 1..65535", white);
+    skip_separator(source, opening.crlf);
     const NumberType number = {NUMBER_UNSIGNED, white > UINT8_MAX ? 2 : 1, true};
-    packet->raster = raster_packed(width, height, kind == '3' || kind == '6' ? 3 : 1, number);
+    packet->raster =
+        raster_packed(opening.width, opening.height, kind == '3' || kind == '6' ? 3 : 1, number);
     packet->raster.white = (unsigned)white;
     if (kind == '1')
         return read_plain_bits(source, packet, error);
@@ -138,23 +160,19 @@ bool pnm_encode(const Image *picture, Buffer *out, Error *error) {
 }
 
 bool pfm_cut(Source *source, Packet *packet, Error *error) {
-    // A header written in text mode on Windows ends its lines with two bytes.
-    const bool crlf = source_starts_with(source, "Pf\r\n") || source_starts_with(source, "PF\r\n");
-    int kind = 0;
-    size_t width = 0, height = 0;
+    Opening opening;
     char word[WORD_SIZE];
-    if (!read_size(source, "PFM", &kind, &width, &height, error) ||
-        !read_word(source, "PFM", word, error))
+    if (!read_opening(source, "PFM", &opening, error) || !read_word(source, "PFM", word, error))
         return false;
-    if (crlf && source_peek(source) == '\n')
-        source_advance(source, 1);
+    skip_separator(source, opening.crlf);
     double scale = 0; // its sign gives the byte order; its size is a unit
     if (!text_parse_number(word, &scale) || scale == 0)
         return source_peek(source) == SOURCE_END
                    ? source_ran_out(source, "PFM", error)
                    : error_set(error, "damaged PFM: '%s' is not a scale", word);
     const NumberType number = {NUMBER_FLOAT, sizeof(float), scale > 0};
-    packet->raster = raster_packed(width, height, kind == 'F' ? 3 : 1, number);
+    packet->raster =
+        raster_packed(opening.width, opening.height, opening.kind == 'F' ? 3 : 1, number);
     packet->raster.bottom_up = true;
     return source_take_samples(source, raster_byte_count(&packet->raster), "PFM", &packet->bytes,
                                error);

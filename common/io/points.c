@@ -12,6 +12,8 @@
 
 #define NO_COLUMN SIZE_MAX
 
+enum { MOST_HEADERS = 100 };
+
 typedef struct {
     size_t x, y, frame;
     size_t size, angle, response; // only where `posed`
@@ -172,24 +174,34 @@ static bool misleads(const Sheet *sheet, const SheetRow *row) {
     return is_named(sheet_cell(row, 0), "y") || is_named(sheet_cell(row, 1), "x");
 }
 
-// The number of cells in the first row of data from row `from` on, or 0.
-static size_t first_width(Sheet *sheet, size_t from, const Columns *columns, bool *numbered) {
-    SheetRow row;
-    for (size_t i = from; i < sheet->row_count; i++) {
-        sheet_get_row(sheet, i, &row);
-        *numbered = is_named(sheet_cell(&row, 0), "0") || is_named(sheet_cell(&row, 0), "1");
-        if (!row.comment && is_data(sheet, &row, columns))
-            return row.count;
+// The first row of data below a possible header.
+typedef struct {
+    size_t x, y;         // the columns that it was sought for
+    size_t index, width; // width 0 where there is none
+    bool numbered;
+    size_t searches;
+} FirstRow;
+
+// A search may pass the whole file, so a repeated header keeps the last one's result.
+static void find_first_row(Sheet *sheet, size_t header, const Columns *columns, FirstRow *first) {
+    if (first->index > header && first->x == columns->x && first->y == columns->y)
+        return;
+    *first = (FirstRow){columns->x, columns->y, header + 1, .searches = first->searches + 1};
+    for (SheetRow row; first->index < sheet->row_count; first->index++) {
+        sheet_get_row(sheet, first->index, &row);
+        if (!row.comment && is_data(sheet, &row, columns)) {
+            first->width = row.count;
+            first->numbered = is_named(row.cells[0], "0") || is_named(row.cells[0], "1");
+            return;
+        }
     }
-    return 0;
 }
 
 // Prose may mention x and y too, so a comment or a row of words must be as wide as the data.
-static bool fit_header(Sheet *sheet, size_t index, bool comment, Columns *named, size_t *width) {
-    bool numbered = false;
-    *width = first_width(sheet, index + 1, named, &numbered);
+static bool fit_header(const Sheet *sheet, const FirstRow *first, bool comment, Columns *named) {
+    const size_t width = first->width;
     const bool blank_separated = sheet->separator == ' ' || sheet->separator == '\t';
-    if (!comment && blank_separated && numbered && *width == named->header_width + 1) {
+    if (!comment && blank_separated && first->numbered && width == named->header_width + 1) {
         // R and pandas give the row numbers no heading.
         size_t *const columns[] = {&named->x,    &named->y,     &named->frame,
                                    &named->size, &named->angle, &named->response};
@@ -197,13 +209,14 @@ static bool fit_header(Sheet *sheet, size_t index, bool comment, Columns *named,
             *columns[i] += *columns[i] != NO_COLUMN;
         return true;
     }
-    return *width == 0 || *width == named->header_width || (!comment && sheet->separator != ' ');
+    return width == 0 || width == named->header_width || (!comment && sheet->separator != ' ');
 }
 
 // Reads what lies above the data: titles, comments, and perhaps a header.
 static bool find_header(Sheet *sheet, Columns *columns, Error *error) {
     *columns = (Columns){.frame = NO_COLUMN};
     SheetRow row;
+    FirstRow first = {0};
     size_t index = 0, unclear_header = 0;
     for (; index < sheet->row_count; index++) {
         sheet_get_row(sheet, index, &row);
@@ -217,12 +230,15 @@ static bool find_header(Sheet *sheet, Columns *columns, Error *error) {
         if (!row.comment)
             unclear_header = misleads(sheet, &row) ? row.line : 0;
         Columns named;
-        size_t width = 0;
         if (!find_named_columns(&row, &named))
             continue;
-        if (fit_header(sheet, index, row.comment, &named, &width))
+        find_first_row(sheet, index, &named, &first);
+        if (first.searches > MOST_HEADERS)
+            return error_set(error, "line %zu: over %d differing headers precede the points",
+                             row.line, MOST_HEADERS);
+        if (fit_header(sheet, &first, row.comment, &named))
             *columns = named;
-        else if (!row.comment && width > 2)
+        else if (!row.comment && first.width > 2)
             unclear_header = row.line;
     }
     columns->first_row = index;

@@ -38,6 +38,8 @@ static bool read_line(Source *source, char line[LINE_SIZE], Error *error) {
         const int byte = source_get(source);
         if (byte == SOURCE_END)
             return source_ran_out(source, "Y4M", error);
+        if (byte == '\0') // it would hide the tags after it
+            return error_set(error, "damaged Y4M: a header line is not text");
         line[length] = (char)(byte == '\n' ? '\0' : byte);
         if (byte == '\n')
             return true;

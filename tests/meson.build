@@ -23,6 +23,7 @@ foreach name, sources : stage_tests
                               build_by_default: false)
 endforeach
 
+subdir('fuzz')
 subdir('unit')
 if have_cpp
   subdir('shim')

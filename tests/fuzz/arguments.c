@@ -1,0 +1,131 @@
+// What the command line brings. The input is a list for -l, and each of its first lines is also an
+// output template and a value of every type of option. No path in it is opened.
+#include "common/base/image.h"
+#include "common/cli/input_list.h"
+#include "common/cli/naming.h"
+#include "common/cli/option_value.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_WORDS = 4 };
+
+typedef union {
+    int whole;
+    float number;
+    size_t bytes;
+    PictureSize size;
+    const char *text;
+} Value;
+
+static const char *const CHOICES[] = {"none", "bad256", "sift", NULL};
+static const Option OPTIONS[] = {
+    {"int", .type = OPTION_INT, .least = -8, .most = 1024, .zero_word = "auto"},
+    {"float", .type = OPTION_FLOAT, .least = 0.5, .most = 1e12},
+    {"choice", .type = OPTION_CHOICE, .choices = CHOICES},
+    {"text", .type = OPTION_TEXT},
+    {"bytes", .type = OPTION_BYTES},
+    {"size", .type = OPTION_SIZE},
+};
+
+static Error error;
+
+static void read_list(const char *path, Outcome *outcome) {
+    InputList list = {0};
+    if (outcome_step(outcome, input_list_read(path, &list, &outcome->error))) {
+        CHECK(list.path_count > 0 && !(list.holds_pairs && list.path_count % 2 == 1),
+              "the list has %zu paths", list.path_count);
+        for (size_t i = 0; i < list.path_count; i++) {
+            CHECK(*list.paths[i] && !strpbrk(list.paths[i], "\t\r\n"), "path %zu is '%s'", i,
+                  list.paths[i]);
+            // Only a list that comes from stdin may not name it.
+            if (strcmp(list.paths[i], "-") == 0) {
+                *outcome = (Outcome){.error.text = "stdin is taken"};
+                outcome_step(outcome, false);
+                break;
+            }
+            outcome_add(outcome, list.paths[i], strlen(list.paths[i]) + 1);
+        }
+    }
+    buffer_free(&list.text);
+    free(list.paths);
+}
+
+static bool is_in_range(const Option *option, const Value *value) {
+    switch (option->type) {
+    case OPTION_INT:
+        return value->whole >= option->least && value->whole <= option->most;
+    case OPTION_FLOAT:
+        return value->number >= (float)option->least && value->number <= (float)option->most;
+    case OPTION_CHOICE:
+        return (size_t)value->whole < COUNT_OF(CHOICES) - 1;
+    case OPTION_BYTES:
+        return value->bytes > 0;
+    case OPTION_SIZE:
+        return image_check_size(value->size.width, value->size.height, &error);
+    default:
+        return *value->text != '\0';
+    }
+}
+
+// What -v prints of a value can be given again, and then prints the same.
+static void try_value(const Option *option, const char *text) {
+    Value value, again;
+    *error.text = '\0';
+    if (!option_value_parse(option, text, &value, &error)) {
+        CHECK(*error.text, "%s refuses '%s' with no message", option->name, text);
+        return;
+    }
+    CHECK(is_in_range(option, &value), "%s takes '%s'", option->name, text);
+    const Phrase shown = option_value_text(option, &value);
+    CHECK(option_value_parse(option, shown.text, &again, &error), "%s", error.text);
+    CHECK(strcmp(option_value_text(option, &again).text, shown.text) == 0, "%s changes '%s'",
+          option->name, shown.text);
+}
+
+static char *expand(const char *pattern, size_t number, const char *path) {
+    Buffer name = {0};
+    const NameParts parts = {number, path, path, 'x'};
+    CHECK(naming_expand(pattern, &parts, &name, &error), "%s", error.text);
+    CHECK(strlen((char *)name.data) + 1 == name.size, "'%s' puts a NUL into a name", pattern);
+    return (char *)name.data;
+}
+
+static void try_template(const char *pattern, const char *path) {
+    TemplateKind kind;
+    *error.text = '\0';
+    if (!naming_inspect(pattern, &kind, &error)) {
+        CHECK(*error.text, "'%s' is refused with no message", pattern);
+        return;
+    }
+    char *first = expand(pattern, 1, path), *later = expand(pattern, SIZE_MAX, path);
+    CHECK(kind.by_index == (strcmp(first, later) != 0), "'%s' gives %s and %s", pattern, first,
+          later);
+    free(first);
+    free(later);
+}
+
+static void try_path(const char *path) {
+    char *file = expand("%f", 0, path), *folder = expand("%p", 0, path);
+    CHECK(strcmp(file, strcmp(path, "-") == 0 ? "stdin" : naming_last_part(path)) == 0,
+          "the name of %s becomes %s", path, file);
+    CHECK(*folder && !strchr(folder, '/'), "the folder of %s becomes '%s'", path, folder);
+    free(file);
+    free(folder);
+}
+
+void fuzz_arguments(const uint8_t *data, size_t size) {
+    fuzz_parse(read_list, data, size);
+    char *const text = memcpy(check_allocate(size + 1, 1), data, size), *rest = text;
+    const char *path = "frames/%d.png";
+    for (int count = 0; rest && count < MOST_WORDS; count++) {
+        const char *word = strsep(&rest, "\n");
+        for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+            try_value(&OPTIONS[i], word);
+        try_template(word, path);
+        try_path(word);
+        path = word;
+    }
+    free(text);
+}

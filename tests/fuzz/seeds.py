@@ -1,0 +1,134 @@
+"""Writes the files that each fuzz target starts from, into FOLDER/TARGET/.
+
+usage: PYTHONPATH=tests python3 -m fuzz.seeds FOLDER
+"""
+
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from fuzz import headers
+from fuzz.findings import FINDINGS
+from support import files
+from test_points import FAULTS, FORMS, as_bytes, npy
+
+RANDOM = np.random.default_rng(1)
+COLOUR = RANDOM.integers(0, 256, (3, 5, 3), "u1")
+GREY = COLOUR[..., 0]
+FLOW = np.array([[[0.5, -3], [np.nan, 1], [1e10, 1e10]], [[np.inf, 0], [0, 0], [-500, 7]]], "f4")
+
+
+def encoded(extension: str, image: np.ndarray, *options: int) -> bytes:
+    return cv2.imencode(extension, image, options)[1].tobytes()
+
+
+def pnm() -> Iterator[bytes]:
+    for binary in (0, 1):
+        for extension, image in [(".pbm", GREY // 128), (".pgm", GREY), (".ppm", COLOUR.astype("u2") * 257)]:
+            yield encoded(extension, image, cv2.IMWRITE_PXM_BINARY, binary)
+    yield b"P5#a\n2#b\r\t1 #c\n15\n\0\x0f\n\0P6 1 1 1023\n\3\xff\0\0\1\0P4 9 1\n\x80\x80"
+    yield files.pfm_bytes(FLOW[..., 0]) * 2
+    yield b"PF\r\n3 2\r\n1.5e0\r\n" + np.dstack([FLOW, np.zeros((2, 3))]).astype(">f4").tobytes()
+
+
+def y4m() -> Iterator[bytes]:
+    """Frames of 3x3 samples."""
+    counts = {"mono": 9, "411": 15, "420jpeg": 17, "420mpeg2": 17, "420paldv": 17, "422": 21, "444alpha": 36}
+    counts |= {"mono12": 18, "420p10": 34, "420p9": 30, "422p16": 42, "444p14 XCOLORRANGE=FULL": 54}
+    for layout, count in counts.items():
+        samples = RANDOM.integers(0, 2, count, "u1").tobytes()
+        yield f"YUV4MPEG2 W3 H3 F25:1 Ip C{layout}\nFRAME\n".encode() + samples + b"FRAME Ip\n" + samples
+    yield files.y4m_bytes([GREY]) + files.y4m_bytes([GREY.T])
+
+
+def arrays() -> Iterator[bytes]:
+    yield files.flo_bytes(FLOW) * 2
+    yield from (npy(GREY.astype(kind)) for kind in ("?", "i1", ">u2", "<i2", ">i4", "<u8", "<i8", "<f2", ">f8"))
+    yield from map(npy, [FLOW, FLOW.T, FLOW[None], COLOUR, COLOUR.transpose(2, 0, 1).copy(), np.ones((2, 2, 4), "u2")])
+    yield b"\x93NUMPY\2\0" + struct.pack("<I", 55) + b"{'shape':(2L,1L),'descr':'|u1','fortran_order':True}  \n\1\2"
+
+
+def directory(order: str, tag: int, kind: int, count: int, value: bytes) -> bytes:
+    """TIFF's header and a directory of one entry, as EXIF and MPF have them."""
+    start = {"<": b"II", ">": b"MM"}[order] + struct.pack(order + "HIHHHI", 42, 8, 1, tag, kind, count)
+    return start + value.ljust(8, b"\0")
+
+
+def png_jpeg() -> Iterator[bytes]:
+    yield from (encoded(".png", image) for image in (GREY, GREY.astype("u2"), COLOUR.astype("u2")))
+    palette = headers.png_chunk(b"PLTE", bytes(range(12))) + headers.png_chunk(b"tRNS", b"\0")
+    yield headers.png(9, 5, 2, 3, interlaced=True, extra=palette)
+    yield headers.png(3, 2, 16, 6, extra=headers.png_chunk(b"eXIf", directory(">", 0x112, 3, 1, b"\0\6")))
+    yield headers.png(5, 3, 1) * 2 + b"a note" + headers.png(1, 1)
+
+    for option in (cv2.IMWRITE_JPEG_PROGRESSIVE, cv2.IMWRITE_JPEG_RST_INTERVAL):
+        yield encoded(".jpg", np.tile(COLOUR, (1, 4, 1)), cv2.IMWRITE_JPEG_OPTIMIZE, 1, option, 1)
+    yield headers.jpeg(9, 3, 4, extra=headers.jpeg_segment(0xEE, b"Adobe\0\x64" + bytes(5)))
+    yield headers.jpeg(9, 3, 3, process=0xC9)
+    small = headers.jpeg(1, 1)
+    for orientation in (3, 7):
+        exif = b"Exif\0\0" + directory("<", 0x112, 4, 1, bytes([orientation])) + small
+        yield headers.jpeg(9, 3, extra=headers.jpeg_segment(0xE1, exif)) + b"\0\0" + small + b"a note" + small
+
+    def photo(preview_offset: int) -> bytes:
+        index = directory("<", 0xB002, 7, 32, b"\x1a") + struct.pack("<16x4xII4x", len(small), preview_offset)
+        return headers.jpeg(8, 8, extra=headers.jpeg_segment(0xE2, b"MPF\0" + index))
+
+    yield photo(len(photo(0)) - 10) + small + small
+
+
+def points() -> Iterator[bytes]:
+    yield from map(as_bytes, [*FORMS.values(), *FAULTS])
+    yield b"frame\tx\ty\tsize\tangle\tresponse\n0\t1\t2\t31\t90.5\t1e-3\n1\t1\t2\t31\t0\t1\n"
+
+
+def tables() -> Iterator[bytes]:
+    for name, size in [("bad256", 32), ("bad512", 64), ("sift", 128)]:
+        rows = [f"{frame}\t1.5\t-2e1\t31\t90\t0\t{RANDOM.bytes(size).hex()}\n" for frame in (1, 1, 4)[: 128 // size]]
+        yield "".join([f"frame\tx\ty\tsize\tangle\tlevel\t{name}\n", *rows]).encode()
+    yield f'"y"\t"X"\tbad256\r\n\r\n1\t 2 \t"{"aF" * 32}"'.encode("utf-16")
+    yield b"frame\tid\tx\ty\tstatus\n" + b"0\t0\t1\t2\tnew\n1\t0\t2\t3\tok\n2\t0\t2\t3\tlost\n" * 2
+    yield b"pair\ta\tb\txa\tya\txb\tyb\tdistance\n0\t0\t1\t1\t2\t3\t4\t17\n2\t0\t1\t1\t2\t3\t4\t17\n"
+
+
+def geometry() -> Iterator[bytes]:
+    cameras = "cam0=[90 0 20.5; 0 90 15; 0 0 1]\r\ncam1=[90 0 24; 0 90 15; 0 0 1]\r\n"
+    yield f"{cameras}doffs=3.5\r\nbaseline=193 # mm\r\nwidth=40\r\nheight=30\r\nndisp=16\r\n".encode()
+    yield f"{cameras}baseline=1e2".encode("utf-16")
+    for key, more in [("P", ""), ("P_rect_0", "calib_time: 09-Jan 13:57\nS_rect_00: 9 8\nS_rect_02: 1.2e+03 375\n")]:
+        lines = [f"{key}{camera}: 7e2 0 600 {-300 * camera} 0 7e2 170 0 0 0 1 0\n" for camera in range(4)]
+        yield "".join([more, *lines]).encode()
+
+
+def arguments() -> Iterator[bytes]:
+    yield b'# left and right\r\n"a b.png"\t-c.png\r\n\r\n./#1.png\t../d/%s.png\r\n'
+    yield "ä/1.png\n😀.png\n".encode("utf-16")
+    yield b"out/%p/%05d_%a.jpg\n./.a.b\n%S-%F-%P-%s-%f-%%\n-\n"
+    yield b"340x256\n1.5GiB\n-8\nauto\n"
+    yield b"sift\n512M\n2.5e3\n65535X2\n"
+
+
+FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg)
+GENERATORS = (*FRAME_GENERATORS, points, tables, geometry, arguments)
+TARGETS = [generator.__name__ for generator in GENERATORS]
+
+
+def write(target: str, folder: Path) -> list[Path]:
+    """The target's seeds, the inputs of its past findings, and headers that promise too much."""
+    inputs = list(GENERATORS[TARGETS.index(target)]())
+    inputs += [finding.data for finding in FINDINGS if finding.target == target]
+    inputs += [data for name, data in headers.claims(30000, 30000).items() if name.startswith(f"{target}/")]
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"seed-{number}" for number in range(len(inputs))]
+    for path, data in zip(paths, inputs, strict=True):
+        path.write_bytes(data)
+    return paths
+
+
+if __name__ == "__main__":
+    for name in TARGETS:
+        write(name, Path(sys.argv[1]) / name)

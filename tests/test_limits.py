@@ -1,0 +1,54 @@
+"""What a header claims costs no memory until the data is there."""
+
+import resource
+
+import pytest
+
+from fuzz import headers
+from support.builds import SANITIZED, Tools
+
+PROBE = Tools(SANITIZED / "tests" / "unit", "cpu")
+MEMORY_CAP = 256_000_000
+LONGEST_LINE = 16 << 20
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+
+
+def refusals(cpu, folder, data):
+    """From a file and from a pipe. The sanitizers cannot start under the cap."""
+    (folder / "claim").write_bytes(data)
+    for operand in (folder / "claim", "-"):
+        yield cpu.refuse(1, "cv-features", "-j2", operand, stdin=data, preexec_fn=cap_memory)
+
+
+@pytest.mark.parametrize("size", [(100000, 100000), (65536, 8), (8, 65536), (32769, 32768)], ids=str)
+def test_a_size_beyond_the_limits_is_refused_by_name(cpu, tmp_path, size):
+    for kind, data in headers.claims(*size).items():
+        for line in refusals(cpu, tmp_path, data):
+            assert "{}x{} is too large".format(*size) in line, kind
+
+
+@pytest.mark.parametrize("size", [(32768, 32768), (65500, 16384)], ids=str)
+def test_a_size_within_the_limits_is_refused_for_its_missing_data(cpu, tmp_path, size):
+    for kind, data in headers.claims(*size).items():
+        for line in refusals(cpu, tmp_path, data):
+            assert "truncated" in line or "too little data" in line, kind
+
+
+def test_a_point_array_is_refused_for_its_missing_data(cpu):
+    line = cpu.refuse(1, "cv-lk", "-j2", "-P", "-", "/dev/null", stdin=headers.npy(10**10, 2), preexec_fn=cap_memory)
+    assert "truncated .npy" in line
+
+
+def test_the_longest_line():
+    comment = b"#" * LONGEST_LINE
+    assert "line 2: longer than the limit of 16 MiB" in PROBE.refuse(
+        1, "io_probe", "points", "-", stdin=b"%b\n#%b\n" % (comment, comment)
+    )
+
+
+def test_a_repeated_header_does_not_search_the_file_again():
+    """As where the tables of many blank frames are joined. A search for each would take hours."""
+    assert len(PROBE.run("io_probe", "points", "-", stdin=b"x,y\n" * 200000 + b"1,2\n")) == 8

@@ -12,7 +12,7 @@ enum { CORE_AT_HEIGHT = 20, CORE_AT_BITS = 24 };
 enum { CORE_HEADER = 12, SHORT_HEADER = 16, INFO_HEADER = 40, OS2_HEADER = 64, V5_HEADER = 124 };
 enum { PLAIN, RLE8, RLE4, MASKS, MASKS_WITH_ALPHA = 6 };
 enum { END_OF_ROW, END_OF_PICTURE, MOVE };
-enum { MOST_COLOURS = 256 };
+enum { MOST_COLOURS = 256, MOST_LEFT_OUT = 1 << 23, BEST_RUN_RATIO = 128 };
 
 typedef struct {
     size_t size; // of the header that starts at AT_HEADER
@@ -135,6 +135,9 @@ static bool expand_runs(const Header *header, const uint8_t *codes, Image *indic
 }
 
 static bool read_indices(const Header *header, const uint8_t *file, Image *indices, Error *error) {
+    // Runs may leave pixels out, but a few bytes must not stand for gigabytes.
+    if (header->width * header->height > MOST_LEFT_OUT + BEST_RUN_RATIO * header->pixel_bytes)
+        return error_set(error, "damaged BMP: too little data for its size");
     if (!image_reshape(indices, header->width, header->height, 1, SAMPLE_U8, error))
         return false;
     const uint8_t *from = file + header->pixels;

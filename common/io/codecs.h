@@ -48,7 +48,7 @@ typedef struct {
     TiffDirectory directory;
     TiffBlocks blocks;
     uint64_t frames, taken; // of the directory; no frames between two files
-    bool known_to_end;      // the chain of directories has no loop
+    uint64_t searched;      // directories ahead that a search for a loop has passed
     bool failed;            // while looking for the next page
     Error failure;
 } TiffPages;

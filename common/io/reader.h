@@ -17,8 +17,9 @@ typedef struct {
 
 // What a TIFF page says that libtiff does not act on.
 typedef struct {
-    int orientation; // as in EXIF
-    float no_data;   // the value that marks a missing sample, or NaN
+    int orientation;       // as in EXIF
+    float no_data;         // the value that marks a missing sample, or NaN
+    uint64_t stored_bytes; // of all its strips or tiles
 } TiffNotes;
 
 // One encoded frame, complete in itself. Its storage is reused from frame to frame.

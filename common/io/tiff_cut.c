@@ -95,8 +95,9 @@ static bool claim_subdirectories(TiffPages *pages, Error *error) {
     return done;
 }
 
-// Brent's search for a cycle. A chain that breaks has none, and fails once the break is reached.
-static bool chain_loops(TiffFile *file, uint64_t offset) {
+// Brent's search for a cycle. It counts the directories up to the chain's end, or up to a break,
+// which fails once it is reached, or is searched on from if it was only a lack of memory.
+static bool chain_loops(TiffFile *file, uint64_t offset, uint64_t *passed) {
     TiffDirectory directory = {.next = offset};
     Error ignored;
     uint64_t landmark = 0;
@@ -107,6 +108,7 @@ static bool chain_loops(TiffFile *file, uint64_t offset) {
         if (!tiff_read_directory(file, directory.next, &directory, &ignored))
             break;
         loops = directory.next == landmark;
+        *passed = steps;
     }
     buffer_free(&directory.fields);
     return loops;
@@ -114,11 +116,10 @@ static bool chain_loops(TiffFile *file, uint64_t offset) {
 
 static bool enter_next_directory(TiffPages *pages, Error *error) {
     TiffDirectory *directory = &pages->directory;
-    if (directory->next <= directory->offset && !pages->known_to_end) {
-        if (chain_loops(&pages->file, directory->next))
-            return error_set(error, "damaged TIFF: its pages form a loop");
-        pages->known_to_end = true;
-    }
+    if (directory->next <= directory->offset && pages->searched == 0 &&
+        chain_loops(&pages->file, directory->next, &pages->searched))
+        return error_set(error, "damaged TIFF: its pages form a loop");
+    pages->searched -= pages->searched > 0;
     return tiff_read_directory(&pages->file, directory->next, directory, error) &&
            claim_subdirectories(pages, error) &&
            find_blocks(&pages->file, directory, &pages->blocks, error);
@@ -183,8 +184,7 @@ static bool count_stacked_frames(TiffPages *pages, Error *error) {
 
 static bool start_file(TiffPages *pages, Source *source, Error *error) {
     TiffDirectory *directory = &pages->directory;
-    directory->offset = pages->taken = 0;
-    pages->known_to_end = false;
+    directory->offset = pages->taken = pages->searched = 0;
     if (!tiff_file_start(&pages->file, source, &directory->next, error))
         return false;
     if (directory->next == 0)
@@ -273,7 +273,8 @@ static bool read_notes(TiffPages *pages, TiffNotes *notes, Error *error) {
     char *end = NULL;
     const float no_data = strtof(text, &end);
     *notes = (TiffNotes){.orientation = turn >= 1 && turn <= 8 ? (int)turn : 1,
-                         .no_data = end == text ? NAN : no_data};
+                         .no_data = end == text ? NAN : no_data,
+                         .stored_bytes = pages->blocks.total};
     return true;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     TiffLayout layout;
     uint16_t photometric;
     float no_data;
+    uint64_t stored_bytes;
 } Page;
 
 static void mark_no_data(Image *image, float no_data) {
@@ -159,7 +160,8 @@ static bool read_page(Page *page, Content content, Image *image, Error *error) {
     TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
     if (!TIFFIsCODECConfigured(compression))
         return error_set(error, "this build does not read TIFF compression %u", compression);
-    if (!tiff_read_layout(tiff, &page->layout, error))
+    if (!tiff_read_layout(tiff, &page->layout, error) ||
+        !tiff_check_amount(tiff, &page->layout, page->stored_bytes, error))
         return false;
     if (!TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &page->photometric))
         page->photometric = page->layout.samples < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
@@ -171,7 +173,7 @@ static bool read_page(Page *page, Content content, Image *image, Error *error) {
 }
 
 bool tiff_decode(const Packet *packet, Content content, Image *image, Error *error) {
-    Page page = {.no_data = packet->tiff.no_data};
+    Page page = {.no_data = packet->tiff.no_data, .stored_bytes = packet->tiff.stored_bytes};
     if (!tiff_library_open(&page.handle, &packet->bytes, error))
         return false;
     const bool done = read_page(&page, content, image, error);

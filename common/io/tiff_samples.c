@@ -25,6 +25,34 @@ static bool check_tiles(TIFF *tiff, const TiffLayout *layout, Error *error) {
                      layout->width, layout->height);
 }
 
+// The most bytes that one stored byte can stand for, or 0 for a codec with no such bound.
+static uint64_t best_ratio(unsigned compression) {
+    switch (compression) {
+    case COMPRESSION_NONE:
+        return 1;
+    case COMPRESSION_PACKBITS:
+        return 64;
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE:
+        return 1032;
+    case COMPRESSION_LZW:
+        return 4096;
+    case COMPRESSION_ZSTD:
+        return 32768;
+    default:
+        return 0;
+    }
+}
+
+bool tiff_check_amount(TIFF *tiff, const TiffLayout *layout, uint64_t stored, Error *error) {
+    uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    const uint64_t needed = TIFFIsTiled(tiff) ? TIFFTileSize64(tiff) * TIFFNumberOfTiles(tiff)
+                                              : TIFFVStripSize64(tiff, (uint32_t)layout->height);
+    return best_ratio(compression) == 0 || needed / best_ratio(compression) <= stored ||
+           error_set(error, "damaged TIFF: too little data for its size");
+}
+
 bool tiff_read_layout(TIFF *tiff, TiffLayout *layout, Error *error) {
     uint32_t width = 0, height = 0;
     uint16_t samples = 1, bits = 1, format = SAMPLEFORMAT_UINT, planar = PLANARCONFIG_CONTIG;
@@ -41,7 +69,7 @@ bool tiff_read_layout(TIFF *tiff, TiffLayout *layout, Error *error) {
     if (format > SAMPLEFORMAT_VOID)
         return error_set(error, "a TIFF of complex numbers is not read");
     const bool whole_bytes = bits == 16 || bits == 32 || bits == 64;
-    if (!whole_bytes && (kind == NUMBER_FLOAT || bits < 1 || bits > 16))
+    if (!whole_bytes && (kind == NUMBER_FLOAT || bits < 1 + (kind == NUMBER_SIGNED) || bits > 16))
         return error_set(error, "a TIFF of %u-bit %s is not read", bits,
                          kind == NUMBER_FLOAT ? "floats" : "integers");
     if (samples < 1 || samples > MOST_SAMPLES)

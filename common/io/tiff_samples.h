@@ -14,6 +14,10 @@ typedef struct {
 
 bool tiff_read_layout(TIFF *tiff, TiffLayout *layout, Error *error) MUST_CHECK;
 
+// Fails where `stored` bytes cannot fill the page, which spares its memory.
+bool tiff_check_amount(TIFF *tiff, const TiffLayout *layout, uint64_t stored,
+                       Error *error) MUST_CHECK;
+
 // Gives the first `channels` samples of each pixel. Unsigned ones of up to 16 bits stay integers,
 // and all others become floats. `white` is the largest value of their depth.
 bool tiff_read_samples(TiffHandle *handle, const TiffLayout *layout, size_t channels, Image *image,

@@ -13,6 +13,7 @@ enum {
     DEFLATE_RATIO = 1032,
     PNG_RATIO = DEFLATE_RATIO * 8 * 3, // one bit picks a colour
     JPEG_RATIO = 8 * 64 * 3 * 2,       // one bit gives a block, and a block few more pixels than 64
+    BMP_RATIO = 128 * 3,               // two bytes give a run of 255 colours
 };
 
 static bool is_arithmetic_jpeg(const Buffer *file) {
@@ -26,6 +27,10 @@ static size_t decoding_allowance(const Packet *packet) {
         return PNG_RATIO;
     case FORMAT_JPEG:
         return is_arithmetic_jpeg(&packet->bytes) ? RATION_UNBOUNDED : JPEG_RATIO;
+    case FORMAT_BMP:
+        return BMP_RATIO;
+    case FORMAT_TIFF: // strips may share their bytes, and some codecs have no floor
+        return RATION_UNBOUNDED;
     default:
         return RATION_PLAIN;
     }
@@ -34,7 +39,9 @@ static size_t decoding_allowance(const Packet *packet) {
 static void check_picture(const Image *picture, Content content) {
     CHECK(picture->channels == 1 || (picture->channels == 3 && content == CONTENT_COLOUR),
           "a picture has %zu channels", picture->channels);
-    CHECK(picture->white >= 1 && picture->white <= UINT16_MAX, "white is %g", picture->white);
+    CHECK(picture->type == SAMPLE_F32 ? picture->white > 0
+                                      : picture->white >= 1 && picture->white <= UINT16_MAX,
+          "white is %g", picture->white);
     const bool can_exceed = picture->type != SAMPLE_F32 &&
                             picture->white != (picture->type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX);
     for (size_t i = 0; can_exceed && i < image_sample_count(picture); i++)
@@ -130,6 +137,14 @@ void fuzz_y4m(const uint8_t *data, size_t size) {
 
 void fuzz_arrays(const uint8_t *data, size_t size) {
     fuzz_stream(data, size, FORMAT_FLO, FORMAT_NPY);
+}
+
+void fuzz_bmp(const uint8_t *data, size_t size) {
+    fuzz_stream(data, size, FORMAT_BMP, FORMAT_BMP);
+}
+
+void fuzz_tiff(const uint8_t *data, size_t size) {
+    fuzz_stream(data, size, FORMAT_TIFF, FORMAT_TIFF);
 }
 
 // Without this, hardly any mutation would get past libpng's checks. Leaves the second of two PNGs.

@@ -10,9 +10,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef void FuzzTarget(const uint8_t *data, size_t size);
-FuzzTarget fuzz_pnm, fuzz_y4m, fuzz_arrays, fuzz_png_jpeg; // frames.c
-FuzzTarget fuzz_points, fuzz_tables, fuzz_geometry;        // texts.c
-FuzzTarget fuzz_arguments;                                 // arguments.c
+FuzzTarget fuzz_pnm, fuzz_y4m, fuzz_arrays, fuzz_png_jpeg, fuzz_bmp, fuzz_tiff; // frames.c
+FuzzTarget fuzz_points, fuzz_tables, fuzz_geometry;                             // texts.c
+FuzzTarget fuzz_arguments;                                                      // arguments.c
 
 // What one reading came to. It starts zeroed.
 typedef struct {
@@ -31,6 +31,9 @@ typedef void Parser(const char *path, Outcome *outcome);
 // The outcome must be the same from a file and from a pipe that delivers in small pieces. When an
 // allocation fails, it must be the same again, or say so.
 void fuzz_parse(Parser *parse, const uint8_t *data, size_t size);
+
+// Whether fuzz_parse() fails each allocation in turn, instead of just one.
+void fuzz_set_thorough(bool thorough);
 
 // Reads the bytes of the last fuzz_parse() once more, from the file.
 Outcome fuzz_parse_again(Parser *parse);

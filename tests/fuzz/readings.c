@@ -20,6 +20,12 @@ static struct {
     char path[32];           // of the file
 } input;
 
+static bool fails_each_allocation;
+
+void fuzz_set_thorough(bool thorough) {
+    fails_each_allocation = thorough;
+}
+
 // The program is linked so that our code's read() comes here. Stdin is a pipe by its type alone: a
 // real one would need a second thread, and its pieces would differ from run to run.
 ssize_t __wrap_read(int descriptor, void *bytes, size_t most) {
@@ -92,8 +98,9 @@ void fuzz_parse(Parser *parse, const uint8_t *data, size_t size) {
     const Outcome whole = read_with(parse, input.path, (Ration){.filling = 0xaa}, &requests);
     CHECK(piped.digest == whole.digest || piped.out_of_memory || whole.out_of_memory,
           "a file and a pipe in pieces of %zu bytes give different results", input.piece);
-    if (requests > 0) {
-        const Ration ration = {.failing_request = 1 + choice % requests};
+    const size_t count = requests;
+    for (size_t trial = 0; trial < count && (trial == 0 || fails_each_allocation); trial++) {
+        const Ration ration = {.failing_request = 1 + (choice + trial) % count};
         const Outcome starved = read_with(parse, input.path, ration, &requests);
         CHECK(starved.digest == whole.digest || starved.out_of_memory,
               "the failure of allocation %zu changes the result unreported",

@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { LONGEST_RUN = 16, HEADER_BYTES = 64, MOST_CHANGES = 3 };
+enum { LONGEST_RUN = 16, HEADER_BYTES = 64, MOST_CHANGES = 3, PATIENCE_SECONDS = 120 };
 
 static Error error;
 
@@ -49,6 +50,7 @@ static void mutate(Buffer *bytes) {
 int main(int argc, char **argv) {
     CHECK(argc > 3, "usage: replay --target=NAME MUTATIONS FILE...");
     LLVMFuzzerInitialize(&argc, &argv);
+    alarm(PATIENCE_SECONDS);
     const long mutations = strtol(argv[2], NULL, 10);
     Buffer seed = {0}, input = {0};
     for (int i = 3; i < argc; i++) {
@@ -60,6 +62,7 @@ int main(int argc, char **argv) {
             for (int left = random_int(1, MOST_CHANGES); mutation > 0 && left > 0; left--)
                 if (input.size > 0)
                     mutate(&input);
+            fuzz_set_thorough(mutation == 0);
             LLVMFuzzerTestOneInput(input.data, input.size);
         }
     }

@@ -81,6 +81,38 @@ def png_jpeg() -> Iterator[bytes]:
     yield photo(len(photo(0)) - 10) + small + small
 
 
+def bmp() -> Iterator[bytes]:
+    yield encoded(".bmp", COLOUR) * 2
+    palette, pixels = RANDOM.bytes(64), RANDOM.bytes(24)
+    yield from (
+        headers.bmp(3, -2, bits, 0, palette[: 4 << bits], pixels[: 8 * (1 + bits // 16)]) for bits in (1, 4, 16)
+    )
+    yield headers.bmp(3, 2, 4, 0, palette[:48], pixels[:8], size=12)
+    yield headers.bmp(2, 2, 16, 3, struct.pack("<3I", 0xF800, 0x7E0, 0x1F), pixels[:8])
+    yield headers.bmp(3, 2, 32, 3, struct.pack("<3I", 0x3FF << 20, 0x3FF << 10, 0x3FF), pixels, size=124)
+    for bits, compression, literal in [(8, 1, b"\1\2\3\0"), (4, 2, b"\x12\x30")]:
+        yield headers.bmp(5, 3, bits, compression, palette, b"\2\7\0\3" + literal + b"\0\0\0\2\1\1\4\1\0\1")
+
+
+def tiff() -> Iterator[bytes]:
+    for compression, image in [(5, COLOUR.astype("u2")), (8, GREY), (32773, GREY), (7, np.tile(GREY, (3, 1)))]:
+        yield encoded(".tif", image, cv2.IMWRITE_TIFF_COMPRESSION, compression)
+
+    def page(size: int, more: headers.Fields, blocks: int = 1) -> tuple[headers.Fields, list[bytes]]:
+        return {256: 3, 257: 2, 258: 8, 262: 1} | more, [RANDOM.bytes(size) for _ in range(blocks)]
+
+    yield headers.tiff(page(3, {278: 1}, 2), page(6, {254: 1}), page(12, {258: 16, 274: 6}), order=">")
+    yield headers.tiff(page(48, {258: 32, 277: 2, 339: 3, 42113: b"-9999\0"}), big=True) * 2
+    yield headers.tiff(page(6, {262: 2, 277: 3, 284: 2}, 3), page(24, {262: 5, 277: 4}))
+    yield headers.tiff(page(10, {258: 12, 262: 0, 339: 2}), page(2, {258: 1, 262: 0}), page(48, {258: 64, 339: 3}))
+    yield headers.tiff(page(2, {258: 2, 262: 3, 320: list(range(0, 60000, 5000))}))
+    yield headers.tiff(page(32, {256: 17, 258: 1, 322: 16, 323: 16}, 2))
+    yield headers.tiff(page(12, {262: 6, 277: 3, 530: [2, 2]}))
+    yield headers.tiff(page(6, {254: 1}), page(6, {330: 14}))
+    for description in (b"ImageJ=1\nimages=3\n\0", b'{"shape": [3, 2, 3], "truncated": true}\0'):
+        yield headers.tiff(page(18, {270: description, 279: 6}))
+
+
 def points() -> Iterator[bytes]:
     yield from map(as_bytes, [*FORMS.values(), *FAULTS])
     yield b"frame\tx\ty\tsize\tangle\tresponse\n0\t1\t2\t31\t90.5\t1e-3\n1\t1\t2\t31\t0\t1\n"
@@ -112,7 +144,7 @@ def arguments() -> Iterator[bytes]:
     yield b"sift\n512M\n2.5e3\n65535X2\n"
 
 
-FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg)
+FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg, bmp, tiff)
 GENERATORS = (*FRAME_GENERATORS, points, tables, geometry, arguments)
 TARGETS = [generator.__name__ for generator in GENERATORS]
 

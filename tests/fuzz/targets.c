@@ -13,6 +13,7 @@ static const struct {
 } TARGETS[] = {
     {"pnm", fuzz_pnm},           {"y4m", fuzz_y4m},
     {"arrays", fuzz_arrays},     {"png_jpeg", fuzz_png_jpeg},
+    {"bmp", fuzz_bmp},           {"tiff", fuzz_tiff},
     {"points", fuzz_points},     {"tables", fuzz_tables},
     {"geometry", fuzz_geometry}, {"arguments", fuzz_arguments},
 };

@@ -40,6 +40,7 @@ static const Trip TRIPS[] = {
     {FORMAT_PNG, CONTENT_FLOW, 2, SAMPLE_F32, -512, 511.99F, 1.0F / 128},
     {FORMAT_PFM, CONTENT_DISPARITY, 1, SAMPLE_F32, -FLT_MAX, FLT_MAX, 0},
     {FORMAT_NPY, CONTENT_DISPARITY, 1, SAMPLE_F32, -FLT_MAX, FLT_MAX, 0},
+    {FORMAT_TIFF, CONTENT_DISPARITY, 1, SAMPLE_F32, -FLT_MAX, FLT_MAX, 0},
     {FORMAT_PNG, CONTENT_DISPARITY, 1, SAMPLE_F32, 0, 255.998F, 1.0F / 256}, // 0 is stored as 1
 };
 
@@ -51,15 +52,6 @@ static float random_value(const Trip *trip) {
         return extremes[random_int(0, COUNT_OF(extremes) - 1)];
     const float value = 2 * random_float(trip->least / 2, trip->most / 2);
     return trip->type == SAMPLE_F32 ? ldexpf(value, -random_int(0, 1) * random_int(0, 140)) : value;
-}
-
-static void set_sample(Image *image, size_t index, float value) {
-    if (image->type == SAMPLE_U8)
-        ((uint8_t *)image->data)[index] = (uint8_t)value;
-    else if (image->type == SAMPLE_U16)
-        ((uint16_t *)image->data)[index] = (uint16_t)value;
-    else
-        ((float *)image->data)[index] = value;
 }
 
 // The first two trials have a longest side. Y4M gives 2x2 blocks one colour, so they get one here.
@@ -76,7 +68,7 @@ static void make_image(const Trip *trip, int trial, Image *image) {
         const size_t corner = pixel - pixel % width % 2 - pixel / width % 2 * width;
         const bool unknown = trip->content != CONTENT_COLOUR && random_int(0, 7) == 0;
         for (size_t channel = 0; channel < trip->channels; channel++)
-            set_sample(image, pixel * trip->channels + channel,
+            set_sample(image->data, image->type, pixel * trip->channels + channel,
                        unknown ? INFINITY
                        : blocky && corner != pixel
                            ? image_sample(image, corner * trip->channels + channel)

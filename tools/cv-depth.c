@@ -144,20 +144,18 @@ int main(int argc, char **argv) {
     if (!options_parse(&COMMAND, argc, argv, &settings, &invocation, &status))
         return status;
     char *with_colour[] = {invocation.operands[0], (char *)settings.colour_path};
-    const Pipeline pipeline = {
-        .operands = settings.colour_path ? with_colour : invocation.operands,
-        .operand_count = settings.colour_path ? 2 : invocation.operand_count,
-        .side_inputs = {settings.calibration_path},
-        .grouping = settings.colour_path ? GROUP_ZIPPED : GROUP_SINGLE,
-        .content = CONTENT_DISPARITY,
-        .partner_content = CONTENT_COLOUR,
-        .threads = (size_t)invocation.threads,
-        .destinations = {{invocation.output, invocation.format}},
-        .destination_count = 1,
-        .tool = &settings,
-        .compute = check_size,
-        .encode = encode,
-    };
+    Pipeline pipeline = pipeline_for(&invocation);
+    if (settings.colour_path) {
+        pipeline.operands = with_colour;
+        pipeline.operand_count = COUNT_OF(with_colour);
+        pipeline.grouping = GROUP_ZIPPED;
+    }
+    pipeline.side_inputs[0] = settings.calibration_path;
+    pipeline.content = CONTENT_DISPARITY;
+    pipeline.partner_content = CONTENT_COLOUR;
+    pipeline.tool = &settings;
+    pipeline.compute = check_size;
+    pipeline.encode = encode;
     const bool usable =
         check_usage(&settings, &invocation, &error) && pipeline_check_stdin(&pipeline, &error);
     if (!usable || !load_geometry(&settings, invocation.format, &error)) {

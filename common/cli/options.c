@@ -148,8 +148,7 @@ static bool offers(const Format *formats, Format format) {
 
 // Whether an extension promises a picture format that nothing here writes.
 static bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"tif", "tiff", "bmp", "gif", "webp", "exr",
-                                          "npz", "mp4",  "mov", "mkv", "avi",  "csv"};
+    static const char *const foreign[] = {"gif", "webp", "exr", "npz", "mp4", "mov", "mkv", "avi"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strcasecmp(extension, foreign[i]) == 0)
             return true;

@@ -97,4 +97,4 @@ bool npy_read_header(Source *source, NpyHeader *header, Error *error) MUST_CHECK
 // Says that the array is not shaped like `wanted`. Returns false.
 bool npy_refuse_shape(const NpyHeader *header, const char *wanted, Error *error);
 bool npy_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool npy_encode_header(const Image *floats, Buffer *out, Error *error) MUST_CHECK;
+bool npy_encode_header(const Image *image, Buffer *out, Error *error) MUST_CHECK;

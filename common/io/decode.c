@@ -1,6 +1,7 @@
 #include "common/io/decode.h"
 
 #include "common/io/codecs.h"
+#include "common/io/points.h"
 
 #include <math.h>
 
@@ -98,7 +99,23 @@ static bool decode_field(const Packet *packet, Content content, Image *field, Er
                      content_field_name(content));
 }
 
+// A list may be empty, or longer than a picture is high.
+static bool decode_points(const Packet *packet, Image *points, Error *error) {
+    Buffer copy = {.data = points->data, .capacity = points->capacity};
+    if (!buffer_append(&copy, packet->bytes.data, packet->bytes.size, error))
+        return false;
+    *points = (Image){.width = 2,
+                      .height = copy.size / sizeof(Point),
+                      .channels = 1,
+                      .type = SAMPLE_F32,
+                      .data = copy.data,
+                      .capacity = copy.capacity};
+    return true;
+}
+
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) {
+    if (content == CONTENT_POINTS)
+        return decode_points(packet, image, error);
     if (content == CONTENT_GREY || content == CONTENT_COLOUR)
         return decode_picture(packet, content == CONTENT_GREY, image, error);
     return decode_field(packet, content, image, error);

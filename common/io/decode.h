@@ -10,10 +10,16 @@ typedef enum {
     CONTENT_FLOW,      // .flo, KITTI PNG, float TIFF or .npy
     CONTENT_DISPARITY, // PFM, KITTI PNG, float TIFF or .npy
     CONTENT_FIELD,     // flow or disparity, whichever the file holds: see `channels`
+    CONTENT_POINTS,    // a row of x and y for each, of any number; see reader_expect_points()
     CONTENT_KEYPOINTS, // no packet or image: see keypoints.h
 } Content;
 
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;
+
+// Whether a decoded picture's samples were floats in its file, and not integers that needed them.
+static inline bool image_holds_reals(const Image *picture) {
+    return picture->type == SAMPLE_F32 && picture->white == 1;
+}
 
 // Reads a file of one frame. The error names the file.
 bool decode_file(const char *path, Content content, Image *image, Error *error) MUST_CHECK;

@@ -2,7 +2,10 @@
 
 #include "common/io/codecs.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { PICTURE_QUALITY = 92, FLOW_QUALITY = 95 };
 
@@ -10,24 +13,52 @@ static bool refuse(Format format, const char *what, const char *others, Error *e
     return error_set(error, "%s cannot hold %s; use %s", format_title(format), what, others);
 }
 
+static bool npy_encode(const Image *image, Buffer *out, Error *error) {
+    return npy_encode_header(image, out, error) &&
+           buffer_append(out, image->data, image_byte_count(image), error);
+}
+
 bool encode_picture(const Image *picture, Format format, Buffer *out, Error *error) {
+    if (format == FORMAT_TIFF)
+        return tiff_encode(picture, out, error);
+    if (format == FORMAT_NPY)
+        return npy_encode(picture, out, error);
     if (picture->type == SAMPLE_F32)
-        return refuse(format, "a picture of floats", "pfm or npy", error);
+        return encode_floats(picture, format, out, error);
     if (format == FORMAT_PNG)
         return png_encode(picture, out, error);
     if (format == FORMAT_PNM)
         return pnm_encode(picture, out, error);
     if (picture->type == SAMPLE_U16)
-        return refuse(format, "a 16-bit picture", "png or ppm", error);
+        return refuse(format, "more than 8 bits", "png, tiff or ppm", error);
     if (format == FORMAT_JPEG)
         return jpeg_encode(picture, PICTURE_QUALITY, out, error);
+    if (format == FORMAT_BMP)
+        return bmp_encode(picture, out, error);
     if (format == FORMAT_Y4M)
         return y4m_encode(picture, out, error);
-    return refuse(format, "a picture", "png, jpg, ppm or y4m", error);
+    return refuse(format, "a picture of integers", "png, tiff or ppm", error);
 }
 
 bool encode_y4m_header(const Image *picture, double frames_per_second, Buffer *out, Error *error) {
     return y4m_encode_header(picture, frames_per_second, out, error);
+}
+
+// TIFF and PFM have no mark of their own for unknown flow, so they take NaN as .npy does.
+static bool encode_flow_as_map(const Image *flow, Format format, Buffer *out, Error *error) {
+    Image map = {0};
+    const size_t channels = format == FORMAT_PFM ? 3 : 2;
+    if (!image_reshape(&map, flow->width, flow->height, channels, SAMPLE_F32, error))
+        return false;
+    for (size_t i = 0; i < flow->width * flow->height; i++) {
+        for (size_t axis = 0; axis < channels; axis++) {
+            const float value = axis < 2 ? image_sample(flow, 2 * i + axis) : 0;
+            set_sample(map.data, SAMPLE_F32, channels * i + axis, isfinite(value) ? value : NAN);
+        }
+    }
+    const bool done = encode_floats(&map, format, out, error);
+    image_free(&map);
+    return done;
 }
 
 bool encode_flow(const Image *flow, Format format, Buffer *out, Error *error) {
@@ -37,6 +68,8 @@ bool encode_flow(const Image *flow, Format format, Buffer *out, Error *error) {
         return kitti_encode(flow, out, error);
     if (format == FORMAT_NPY)
         return npy_encode_header(flow, out, error) && flo_append_vectors(flow, NAN, out, error);
+    if (format == FORMAT_TIFF || format == FORMAT_PFM)
+        return encode_flow_as_map(flow, format, out, error);
     return refuse(format, "flow", "flo, png or npy", error);
 }
 
@@ -80,7 +113,27 @@ bool encode_floats(const Image *map, Format format, Buffer *out, Error *error) {
     if (format == FORMAT_TIFF)
         return tiff_encode(map, out, error);
     if (format == FORMAT_NPY)
-        return npy_encode_header(map, out, error) &&
-               buffer_append(out, map->data, image_byte_count(map), error);
-    return refuse(format, "a map of floats", "pfm, tiff or npy", error);
+        return npy_encode(map, out, error);
+    return refuse(format, "floats", "pfm, tiff or npy", error);
+}
+
+// With the fewest digits that give the same float back.
+static bool append_coordinate(float value, char ending, Buffer *out, Error *error) {
+    char text[32];
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtof(text, NULL) == value)
+            break;
+    }
+    return buffer_printf(out, error, "%s%c", text, ending);
+}
+
+bool encode_points(const Image *points, Format format, Buffer *header, Buffer *out, Error *error) {
+    if (format == FORMAT_NPY)
+        return npy_encode(points, out, error);
+    const char separator = format == FORMAT_CSV ? ',' : '\t';
+    bool done = buffer_printf(header, error, "x%cy\n", separator);
+    for (size_t i = 0; done && i < image_sample_count(points); i++)
+        done = append_coordinate(image_sample(points, i), i % 2 ? '\n' : separator, out, error);
+    return done;
 }

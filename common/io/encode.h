@@ -6,14 +6,15 @@
 #include "common/base/image.h"
 #include "common/io/format.h"
 
-// 8-bit grey or RGB as PNG, JPEG, PNM or one Y4M frame; 16-bit also as PNG or PNM.
+// Grey or RGB. TIFF and .npy hold any samples, PFM floats, PNG and PNM 8 or 16 bits, and JPEG, BMP
+// and a frame of Y4M 8 bits.
 bool encode_picture(const Image *picture, Format format, Buffer *out, Error *error) MUST_CHECK;
 
 // The line that precedes the Y4M frames of pictures shaped like this one.
 bool encode_y4m_header(const Image *picture, double frames_per_second, Buffer *out,
                        Error *error) MUST_CHECK;
 
-// As .flo, KITTI PNG or .npy of shape (H, W, 2).
+// As .flo, KITTI PNG, .npy of shape (H, W, 2), TIFF of two floats, or PFM with a third of zero.
 bool encode_flow(const Image *flow, Format format, Buffer *out, Error *error) MUST_CHECK;
 
 // u (axis 0) or v (axis 1) as a grey JPEG, with -bound as 0 and bound as 255. Unknown flow becomes
@@ -24,5 +25,9 @@ bool encode_flow_axis(const Image *flow, size_t axis, float bound, Buffer *out, 
 // As PFM, KITTI PNG, float TIFF or .npy of shape (H, W).
 bool encode_disparity(const Image *disparity, Format format, Buffer *out, Error *error) MUST_CHECK;
 
-// Any one-channel float image, unchanged, as PFM, TIFF or .npy.
+// Any float image, unchanged, as PFM, TIFF or .npy.
 bool encode_floats(const Image *map, Format format, Buffer *out, Error *error) MUST_CHECK;
+
+// CONTENT_POINTS as TSV or CSV, whose column names go to `header`, or as .npy of shape (N, 2).
+bool encode_points(const Image *points, Format format, Buffer *header, Buffer *out,
+                   Error *error) MUST_CHECK;

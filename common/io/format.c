@@ -34,6 +34,7 @@ static const struct {
     [FORMAT_NPY] = {".npy", {"npy"}, {SIGNATURE("\x93NUMPY")}},
     [FORMAT_PLY] = {"PLY", {"ply"}, {SIGNATURE("ply\n")}},
     [FORMAT_TSV] = {"TSV", {"tsv"}, {{0}}},
+    [FORMAT_CSV] = {"CSV", {"csv"}, {{0}}},
     [FORMAT_COLMAP] = {"COLMAP", {"colmap"}, {{0}}},
 };
 
@@ -169,7 +170,7 @@ const char *format_title(Format format) {
 
 static bool is_raster(Format format) {
     return format != FORMAT_UNKNOWN && format != FORMAT_PLY && format != FORMAT_TSV &&
-           format != FORMAT_COLMAP;
+           format != FORMAT_CSV && format != FORMAT_COLMAP;
 }
 
 static bool has_raster_extension(const char *path) {

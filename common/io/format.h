@@ -16,6 +16,7 @@ typedef enum {
     FORMAT_NPY,
     FORMAT_PLY,
     FORMAT_TSV,
+    FORMAT_CSV,
     FORMAT_COLMAP, // the text that COLMAP imports keypoints and matches from
 } Format;
 

@@ -42,7 +42,7 @@ static bool code_disparity(const Image *field, uint16_t *codes, Error *error) {
         if (!to_code((double)values[i] * DISPARITY_STEPS, &codes[i]))
             return error_set(error,
                              "disparity %g at (%zu, %zu) is outside KITTI PNG's range of 0 to "
-                             "255.996; use pfm or npy",
+                             "255.996; use pfm, tiff or npy",
                              values[i], i % field->width, i / field->width);
         if (codes[i] == 0)
             codes[i] = 1;

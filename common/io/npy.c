@@ -114,13 +114,16 @@ bool npy_cut(Source *source, Packet *packet, Error *error) {
            source_take_samples(source, header.byte_count, ".npy", &packet->bytes, error);
 }
 
-bool npy_encode_header(const Image *floats, Buffer *out, Error *error) {
+bool npy_encode_header(const Image *image, Buffer *out, Error *error) {
     enum { PREAMBLE_BYTES = MAGIC_BYTES + 4, DICT_BYTES = 2 * DATA_ALIGNMENT - PREAMBLE_BYTES };
     const uint8_t preamble[PREAMBLE_BYTES] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, DICT_BYTES, 0};
+    static const char *const types[] = {
+        [SAMPLE_U8] = "|u1", [SAMPLE_U16] = "<u2", [SAMPLE_F32] = "<f4"};
+    static const char *const last_axes[] = {[1] = "", [2] = ", 2", [3] = ", 3"};
     char dict[DICT_BYTES];
     (void)snprintf(dict, sizeof dict,
-                   "{'descr': '<f4', 'fortran_order': False, 'shape': (%zu, %zu%s), }",
-                   floats->height, floats->width, floats->channels == 2 ? ", 2" : "");
+                   "{'descr': '%s', 'fortran_order': False, 'shape': (%zu, %zu%s), }",
+                   types[image->type], image->height, image->width, last_axes[image->channels]);
     return buffer_append(out, preamble, sizeof preamble, error) &&
            buffer_printf(out, error, "%-*s\n", DICT_BYTES - 1, dict);
 }

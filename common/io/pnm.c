@@ -179,8 +179,9 @@ bool pfm_cut(Source *source, Packet *packet, Error *error) {
 }
 
 bool pfm_encode(const Image *map, Buffer *out, Error *error) {
-    const size_t row_bytes = map->width * sizeof(float);
-    if (!buffer_printf(out, error, "Pf\n%zu %zu\n-1\n", map->width, map->height))
+    const size_t row_bytes = map->width * map->channels * sizeof(float);
+    if (!buffer_printf(out, error, "P%c\n%zu %zu\n-1\n", map->channels == 3 ? 'F' : 'f', map->width,
+                       map->height))
         return false;
     uint8_t *room = buffer_extend(out, image_byte_count(map), error);
     for (size_t y = 0; room && y < map->height; y++)

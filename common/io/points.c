@@ -347,8 +347,7 @@ static bool read_sheet(Sheet *sheet, Buffer *points, PointNotes *notes, Error *e
     return append_rows(sheet, &columns, points, notes, error);
 }
 
-static bool read_points(Reader *reader, Buffer *points, PointNotes *notes, Error *error) {
-    Source *source = reader_source(reader);
+bool points_read(Source *source, Buffer *points, PointNotes *notes, Error *error) {
     const size_t held = source_fill(source, FORMAT_SNIFF_BYTES);
     const Format format = format_sniff(source_bytes(source), held);
     if (format == FORMAT_NPY)
@@ -367,7 +366,7 @@ bool points_read_file(const char *path, Buffer *points, Error *error) {
 
 bool points_read_with_notes(const char *path, Buffer *points, PointNotes *notes, Error *error) {
     Reader *reader = reader_open(path, error);
-    const bool done = reader && read_points(reader, points, notes, error);
+    const bool done = reader && points_read(reader_source(reader), points, notes, error);
     reader_close(reader);
     if (!done)
         error_prefix(error, source_name(path));

@@ -1,7 +1,7 @@
 // Point lists: the tools' own tables, and lists as people and spreadsheets write them.
 #pragma once
 
-#include "common/base/buffer.h"
+#include "common/io/source.h"
 
 typedef struct {
     float x, y;
@@ -29,3 +29,6 @@ typedef struct {
 // points_read_file(), which also fills `notes`.
 bool points_read_with_notes(const char *path, Buffer *points, PointNotes *notes,
                             Error *error) MUST_CHECK;
+
+// Likewise from an open source. The error names only the line.
+bool points_read(Source *source, Buffer *points, PointNotes *notes, Error *error) MUST_CHECK;

@@ -2,12 +2,20 @@
 
 #include "common/base/memory.h"
 #include "common/io/codecs.h"
+#include "common/io/points.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { PICTURE_MARK_BYTES = 18, LEAST_JPEG_MARKER = 0xc0 };
+
+// What reader_peek() has cut.
+typedef struct {
+    bool waiting, sound;
+    Packet packet;
+    Error error;
+} Peeked;
 
 struct Reader {
     char *path;
@@ -21,8 +29,15 @@ struct Reader {
     Y4mStream y4m;
     TiffPages tiff;
     bool within_tiff; // the last frame's file has more pages
+    Peeked peeked;
     Source source;
 };
+
+static bool expects_points;
+
+void reader_expect_points(void) {
+    expects_points = true;
+}
 
 Reader *reader_open(const char *path, Error *error) {
     Reader *reader = memory_allocate(1, sizeof *reader, error);
@@ -41,6 +56,7 @@ void reader_close(Reader *reader) {
         return;
     source_close(&reader->source);
     tiff_pages_free(&reader->tiff);
+    buffer_free(&reader->peeked.packet.bytes);
     free(reader->path);
     free(reader);
 }
@@ -113,6 +129,8 @@ static void skip_appendix(Reader *reader) {
 }
 
 bool reader_at_end(Reader *reader) {
+    if (reader->peeked.waiting)
+        return false;
     if (reader->between) {
         reader->between = false;
         const Format format = reader->format;
@@ -148,8 +166,18 @@ static bool refuse_unknown(const Reader *reader, size_t size, Error *error) {
                      format_is_text(start, size) ? "text" : "an unknown format");
 }
 
+static bool cut_points(Reader *reader, Packet *packet, Error *error) {
+    PointNotes notes = {0};
+    reader->finished = true;
+    return points_read(&reader->source, &packet->bytes, &notes, error) &&
+           (!notes.has_other_frames ||
+            error_set(error, "the table has several frames, where a list of points has one"));
+}
+
 static bool cut(Reader *reader, Packet *packet, Error *error) {
     Source *source = &reader->source;
+    if (expects_points)
+        return cut_points(reader, packet, error);
     if (reader->damaged_gap)
         return error_set(error, "damaged stream: bytes that are no picture lie between two frames");
     size_t size = 0;
@@ -183,7 +211,17 @@ static bool cut(Reader *reader, Packet *packet, Error *error) {
     }
 }
 
+static bool take_peeked(Peeked *peeked, Packet *packet, Error *error) {
+    buffer_free(&packet->bytes);
+    *packet = peeked->packet;
+    peeked->packet = (Packet){0};
+    peeked->waiting = false;
+    return peeked->sound || error_set(error, "%s", peeked->error.text);
+}
+
 bool reader_next(Reader *reader, Packet *packet, Error *error) {
+    if (reader->peeked.waiting)
+        return take_peeked(&reader->peeked, packet, error);
     if (reader_at_end(reader))
         return error_set(error, "there are no more frames");
     *packet = (Packet){.bytes = packet->bytes};
@@ -197,6 +235,14 @@ bool reader_next(Reader *reader, Packet *packet, Error *error) {
     reader->format = packet->format;
     reader->between = true;
     return true;
+}
+
+const Packet *reader_peek(Reader *reader) {
+    Peeked *peeked = &reader->peeked;
+    if (!peeked->waiting)
+        peeked->sound = reader_next(reader, &peeked->packet, &peeked->error);
+    peeked->waiting = true;
+    return peeked->sound ? &peeked->packet : NULL;
 }
 
 bool reader_skip(Reader *reader, Packet *scratch, Error *error) {

@@ -44,6 +44,13 @@ bool reader_at_end(Reader *reader);
 // Takes the next frame, waiting for no byte beyond it. After a failure the reader is at its end.
 bool reader_next(Reader *reader, Packet *packet, Error *error) MUST_CHECK;
 
+// The frame that reader_next() will give, or NULL where it will fail.
+const Packet *reader_peek(Reader *reader);
+
+// Makes all readers of the process take their whole input as one list of points, which no first
+// bytes tell from other text or arrays. The packet holds the Points. Call it before threads start.
+void reader_expect_points(void);
+
 // Passes the next frame as cheaply as its format allows, and fails where reader_next() would.
 // `scratch` only lends its storage.
 bool reader_skip(Reader *reader, Packet *scratch, Error *error) MUST_CHECK;

@@ -27,8 +27,8 @@ static bool to_millimetres(const Geometry *geometry, const Image *disparity, uin
         const float depth = rintf(depth_of(geometry, image_sample(disparity, i), UNIT_MILLIMETRES));
         if (isfinite(depth) && depth > UINT16_MAX)
             return error_set(error,
-                             "the depth of %.1f m at (%zu, %zu) is beyond PNG's 65.535 m; use pfm "
-                             "or npy, or --max-depth 65",
+                             "the depth of %.1f m at (%zu, %zu) is beyond PNG's 65.535 m; use pfm, "
+                             "tiff or npy, or --max-depth 65",
                              depth / 1000, i % disparity->width, i / disparity->width);
         samples[i] = isfinite(depth) ? (uint16_t)fmaxf(depth, 1) : 0;
     }

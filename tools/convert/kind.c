@@ -1,0 +1,131 @@
+#include "tools/convert/kind.h"
+
+#include "common/io/decode.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *const KIND_NAMES[] = {"auto", "image", "flow", "disparity", "points", NULL};
+
+const Format *kind_formats(Kind kind) {
+    static const Format formats[][12] = {
+        [KIND_AUTO] = {FORMAT_PNG, FORMAT_JPEG, FORMAT_TIFF, FORMAT_BMP, FORMAT_PNM, FORMAT_PFM,
+                       FORMAT_Y4M, FORMAT_NPY, FORMAT_FLO, FORMAT_TSV, FORMAT_CSV},
+        [KIND_IMAGE] = {FORMAT_PNG, FORMAT_JPEG, FORMAT_TIFF, FORMAT_BMP, FORMAT_PNM, FORMAT_PFM,
+                        FORMAT_Y4M, FORMAT_NPY},
+        [KIND_FLOW] = {FORMAT_FLO, FORMAT_PNG, FORMAT_NPY, FORMAT_TIFF, FORMAT_PFM, FORMAT_JPEG},
+        [KIND_DISPARITY] = {FORMAT_PFM, FORMAT_PNG, FORMAT_TIFF, FORMAT_NPY},
+        [KIND_POINTS] = {FORMAT_TSV, FORMAT_CSV, FORMAT_NPY},
+    };
+    return formats[kind];
+}
+
+bool kind_has_format(Kind kind, Format format) {
+    const Format *offered = kind_formats(kind);
+    while (*offered != FORMAT_UNKNOWN && *offered != format)
+        offered++;
+    return *offered != FORMAT_UNKNOWN;
+}
+
+// The third channel of KITTI's flow is 1 where a pixel is known, and else 0.
+static bool is_kitti_flow(const Image *picture) {
+    const uint16_t *codes = picture->data;
+    unsigned marks = 0;
+    for (size_t i = 2; i < image_sample_count(picture); i += 3)
+        marks |= codes[i];
+    return marks == 1;
+}
+
+static bool leaves_unit_range(const Image *floats) {
+    const float *samples = floats->data;
+    for (size_t i = 0; i < image_sample_count(floats); i++)
+        if (!(samples[i] >= 0 && samples[i] <= 1))
+            return true;
+    return false;
+}
+
+static Kind kind_of_picture(const Image *picture, Format from, Format to) {
+    if (from == FORMAT_PNG && picture->type == SAMPLE_U16) {
+        if (picture->channels == 3)
+            return is_kitti_flow(picture) ? KIND_FLOW : KIND_IMAGE;
+        return to == FORMAT_PFM ? KIND_DISPARITY : KIND_IMAGE;
+    }
+    const bool is_map = picture->channels == 1 && image_holds_reals(picture);
+    return is_map && leaves_unit_range(picture) ? KIND_DISPARITY : KIND_IMAGE;
+}
+
+// KIND_AUTO where the input cannot be read.
+static Kind kind_of_input(Reader *reader, Format format) {
+    if (reader_holds_text(reader))
+        return format == FORMAT_UNKNOWN || format == FORMAT_NPY ? KIND_POINTS : KIND_AUTO;
+    Error ignored; // the pipeline meets it again, and reports it
+    Image image = {0};
+    const Packet *packet = reader_peek(reader);
+    Kind kind = KIND_AUTO;
+    if (packet && decode_packet(packet, CONTENT_COLOUR, &image, &ignored))
+        kind = kind_of_picture(&image, packet->format, format);
+    else if (packet && decode_packet(packet, CONTENT_FLOW, &image, &ignored))
+        kind = KIND_FLOW;
+    image_free(&image);
+    return kind;
+}
+
+static Kind kind_of_file(const char *path, Format format) {
+    Error ignored;
+    Reader *reader = reader_open(path, &ignored);
+    const Kind kind = reader ? kind_of_input(reader, format) : KIND_AUTO;
+    reader_close(reader);
+    return kind;
+}
+
+static Kind kind_of_folder(const char *folder, Format format) {
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, versionsort);
+    Kind kind = KIND_AUTO;
+    Buffer path = {0};
+    Error ignored;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        path.size = 0;
+        if (kind == KIND_AUTO && name[0] != '.' &&
+            buffer_printf(&path, &ignored, "%s/%s", folder, name) &&
+            format_is_raster_file((const char *)path.data))
+            kind = kind_of_file((const char *)path.data, format);
+        free(entries[i]);
+    }
+    free(entries);
+    buffer_free(&path);
+    return kind;
+}
+
+// KIND_AUTO where several kinds have the format.
+static Kind kind_of_format(Format format) {
+    Kind found = KIND_AUTO;
+    for (Kind kind = KIND_IMAGE; kind <= KIND_POINTS; kind++) {
+        if (kind_has_format(kind, format) && found != KIND_AUTO)
+            return KIND_AUTO;
+        found = kind_has_format(kind, format) ? kind : found;
+    }
+    return found;
+}
+
+Kind kind_infer(Format format, char *const *operands, size_t operand_count, Reader **opened) {
+    Kind kind = kind_of_format(format);
+    for (size_t i = 0; kind == KIND_AUTO && i < operand_count; i++) {
+        struct stat status = {0};
+        Error ignored;
+        if (strcmp(operands[i], "-") != 0 && stat(operands[i], &status) != 0)
+            continue;
+        if (S_ISDIR(status.st_mode))
+            kind = kind_of_folder(operands[i], format);
+        else if (S_ISREG(status.st_mode))
+            kind = kind_of_file(operands[i], format);
+        else if (i == 0 && (*opened = reader_open(operands[0], &ignored)))
+            kind = kind_of_input(*opened, format);
+    }
+    return kind != KIND_AUTO && (format == FORMAT_UNKNOWN || kind_has_format(kind, format))
+               ? kind
+               : KIND_IMAGE;
+}

@@ -7,7 +7,8 @@ set -euo pipefail
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 CV_BUILD=$(realpath -m -- "${CV_BUILD:-$root/build}")
 CV_SANITIZED_BUILD=$(realpath -m -- "${CV_SANITIZED_BUILD:-$root/build-sanitize}")
-export CV_BUILD CV_SANITIZED_BUILD
+CV_THREADS_BUILD=$(realpath -m -- "${CV_THREADS_BUILD:-$root/build-threads}")
+export CV_BUILD CV_SANITIZED_BUILD CV_THREADS_BUILD
 
 missing=() # Debian packages
 extras=()  # Installed along with missing ones, but no reason to touch a machine that has the rest.
@@ -143,6 +144,7 @@ configure() {
 configure_sanitized() {
     configure "$CV_SANITIZED_BUILD" -Dcuda=disabled -Db_sanitize=address,undefined -Db_lundef=false \
         -Doptimization=1 -Ddebug=true "$@"
+    configure "$CV_THREADS_BUILD" -Dcuda=disabled -Db_sanitize=thread -Db_lundef=false -Doptimization=1 "$@"
 }
 
 # build FOLDER TARGET...

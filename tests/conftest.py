@@ -23,6 +23,15 @@ def checked():
     return builds.CHECKED
 
 
+@pytest.fixture
+def racing():
+    """The CPU back end under ThreadSanitizer."""
+    probe = builds.execute([builds.RACING.folder / "cv-viz", "-V"])
+    if b"unexpected memory mapping" in probe.stderr:
+        pytest.skip("this compiler's ThreadSanitizer cannot start on this kernel")
+    return builds.RACING
+
+
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     """The release build on each real device: for whole pictures."""

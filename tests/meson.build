@@ -24,6 +24,10 @@ foreach name, sources : stage_tests
 endforeach
 
 subdir('fuzz')
+test_programs += shared_module('failing_malloc', 'support/failing_malloc.c', name_prefix: '',
+                               include_directories: root_include, build_by_default: false,
+                               override_options: ['b_sanitize=none'])
+
 subdir('unit')
 if have_cpp
   subdir('shim')

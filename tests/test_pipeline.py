@@ -1,40 +1,12 @@
 """The loop that all tools share: sequences, names, whole files, and failures within a batch."""
 
 import os
-import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
 
-from support.builds import ENVIRONMENT
-from support.files import pgm_bytes, read_flo, read_pfm, read_table, save, y4m_bytes
-from support.scenes import texture
-
-FLOW = ["cv-farneback", "--iterations", 3]
-
-
-def frame(shift, size=(48, 40)):
-    return texture(*size, (shift, 0))
-
-
-def save_frames(folder, shifts_by_name):
-    return [save(folder / name, frame(shift)) for name, shift in shifts_by_name.items()]
-
-
-def motions(data):
-    return [round(float(np.median(field[..., 0]))) for field in read_flo(data)]
-
-
-def files_in(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
-
-
-def start(tools, tool, *arguments, **options):
-    argv = [str(word) for word in (tools.folder / tool, "-d", "cpu", *arguments)]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(argv, **{"stdin": pipe, "stdout": pipe, "stderr": pipe, "env": ENVIRONMENT, **options})
+from support.batches import FLOW, files_in, frame, motions, save_frames, start
+from support.files import pgm_bytes, read_pfm, read_table, save, y4m_bytes
 
 
 def test_a_folder_goes_in_natural_order_without_other_files(checked, tmp_path):
@@ -64,13 +36,6 @@ def test_a_pair_does_not_depend_on_its_neighbours_white(checked, tmp_path):
     paths = [save(tmp_path / f"{i}.pgm", image) for i, image in enumerate(frames)]
     assert checked.run(*FLOW, *paths) == checked.run(*FLOW, *paths[:2]) + checked.run(*FLOW, *paths[1:])
     assert checked.run(*FLOW, "--white", 4095, *paths) != checked.run(*FLOW, *paths)
-
-
-def test_order_does_not_depend_on_threads(cpu):
-    clip = y4m_bytes([frame(i * i % 3) for i in range(150)])
-    expected = cpu.run(*FLOW, "-j", 1, "-", stdin=clip)
-    assert len(read_flo(expected)) == 149
-    assert cpu.run(*FLOW, "-j", 8, "-", stdin=clip) == expected
 
 
 @pytest.mark.parametrize(
@@ -155,30 +120,6 @@ def test_results_arrive_while_the_pipe_is_open(checked):
         assert process.communicate(timeout=60) == (b"", b"")
 
 
-def test_a_failed_write_ends_the_run_though_the_pipe_is_open(checked):
-    with start(checked, *FLOW, "-", "-o", "/dev/full") as process:
-        process.stdin.write(y4m_bytes([frame(0), frame(1)]))
-        process.stdin.flush()
-        assert process.wait(timeout=60) == 1
-        assert process.stderr.read() == b"cv-farneback: /dev/full: cannot write: No space left on device\n"
-
-
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
-def test_a_signal_leaves_no_file(cpu, tmp_path, number):
-    def by_default():
-        signal.signal(number, signal.SIG_DFL)
-
-    with start(cpu, "cv-features", "-", "-o", tmp_path / "points.tsv", preexec_fn=by_default) as process:
-        process.stdin.write(pgm_bytes(frame(0)))
-        process.stdin.flush()
-        while not files_in(tmp_path):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(number)
-        assert process.wait(timeout=60) == -number
-    assert files_in(tmp_path) == []
-
-
 def test_output_through_a_link(checked, tmp_path):
     (tmp_path / "real.flo").write_text("earlier")
     (tmp_path / "link.flo").symlink_to("real.flo")
@@ -207,27 +148,48 @@ def test_files_named_by_options_are_not_overwritten(checked, tmp_path, command, 
 def test_inputs_with_one_stem_do_not_share_a_table(checked, tmp_path):
     paths = save_frames(tmp_path, {"left/0.pgm": 0, "right/0.pgm": 1})
     assert "two results" in checked.refuse(2, "cv-features", *paths, "-o", tmp_path / "%s.tsv")
-    assert (tmp_path / "0.tsv").read_bytes() == checked.run("cv-features", paths[0])
+    assert files_in(tmp_path) == ["left/0.pgm", "right/0.pgm"]
+
+
+@pytest.mark.parametrize("shard", [[], ["-s", "0/2"], ["--dry-run"]])
+def test_a_late_clash_is_refused_before_work_starts(checked, tmp_path, shard):
+    paths = save_frames(tmp_path, {f"a/{i}.pgm": 0 for i in range(40)} | {"b/7.pgm": 0})
+    line = checked.refuse(2, "cv-features", *paths, *shard, "-o", tmp_path / "out/%s.tsv")
+    assert "7.tsv: two results" in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_digits_of_a_stem_and_of_the_number_can_clash(checked, tmp_path):
+    paths = save_frames(tmp_path, {f"{name}.pgm": 0 for name in ["a1", *"bcdefghij", "a"]})
+    assert "a10.tsv: two results" in checked.refuse(2, "cv-features", *paths, "-o", tmp_path / "%s%d.tsv")
+
+
+def test_names_clash_through_a_linked_folder(checked, tmp_path):
+    paths = save_frames(tmp_path, {"in/left/0.pgm": 0, "in/right/0.pgm": 1})
+    (tmp_path / "left").mkdir()
+    (tmp_path / "right").symlink_to("left")
+    assert "two results" in checked.refuse(2, "cv-features", *paths, "-o", tmp_path / "%p/%s.tsv")
 
 
 @pytest.mark.parametrize(
-    ("motion", "tracks", "kept"),
+    ("motion", "tracks"),
     [
-        ("%s_m.tsv", "a_m.tsv", []),
-        ("b.tsv", "../out/%s.tsv", ["a.tsv"]),
-        ("%S.tsv", "%s.tsv", ["a.tsv", "b.tsv"]),
-        ("%d.tsv", "0.tsv", ["0.tsv"]),
-        ("1.tsv", "%d.tsv", ["0.tsv"]),
-        ("%d_%s.tsv", "%01d_a.tsv", ["0_a.tsv"]),
+        ("%s_m.tsv", "a_m.tsv"),
+        ("b.tsv", "../out/%s.tsv"),
+        ("%S.tsv", "%s.tsv"),
+        ("%d.tsv", "0.tsv"),
+        ("1.tsv", "%d.tsv"),
+        ("%d_%s.tsv", "%01d_a.tsv"),
+        ("%d_%s.tsv", "0_a.tsv"),
     ],
 )
-def test_two_outputs_never_share_a_name(checked, tmp_path, motion, tracks, kept):
+def test_two_outputs_never_share_a_name(checked, tmp_path, motion, tracks):
     paths = save_frames(tmp_path, {"a.pgm": 0, "b.pgm": 1, "c.pgm": 2})
     out = tmp_path / "out"
     out.mkdir()
     line = checked.refuse(2, "cv-lk", *paths, "--motion", "affine", "-o", motion, "--tracks", tracks, cwd=out)
     assert "two outputs" in line
-    assert {path.name for path in out.iterdir()} == set(kept)
+    assert files_in(out) == []
 
 
 def test_numbered_outputs_clash_only_where_their_names_meet(checked, tmp_path):

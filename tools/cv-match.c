@@ -1,7 +1,6 @@
 // Matches between the described points of two pictures.
 #include "common/cli/naming.h"
 #include "common/cli/options.h"
-#include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "tools/match/matcher.h"
 #include "tools/match/outputs.h"
@@ -162,36 +161,22 @@ static bool configure(Run *run, Pipeline *pipeline, Error *error) {
         (invocation->output && !naming_inspect(invocation->output, &output, error)))
         return false;
     run->file_per_pair = output.by_index || output.by_stem;
-    *pipeline = (Pipeline){
-        .operands = invocation->operands,
-        .operand_count = invocation->operand_count,
-        .side_inputs = {invocation->list},
-        .grouping = settings->sequence         ? GROUP_CONSECUTIVE
-                    : invocation->listed_pairs ? GROUP_LISTED
-                                               : GROUP_ZIPPED,
-        .content = CONTENT_KEYPOINTS,
-        .partner_content = CONTENT_KEYPOINTS,
-        .any_sizes = true,
-        .gathers = true,
-        .threads = (size_t)invocation->threads,
-        .destinations = {{invocation->output, invocation->format},
-                         {settings->model_output, FORMAT_TSV}},
-        .destination_count = settings->model_output ? 2 : 1,
-        .tool = run,
-        .start = start,
-        .compute = compute,
-        .finish = settings->model.kind == MODEL_NONE || invocation->benchmark_runs ? NULL : verify,
-        .encode = encode,
-    };
-    if (invocation->benchmark_runs > 0) {
-        if (invocation->output && !output_is_stream(invocation->output))
-            report_warning("-b prints its table on stdout, and leaves %s alone",
-                           invocation->output);
-        pipeline->first_only = true;
-        pipeline->destinations[MATCHES_DESTINATION] = (Destination){NULL, FORMAT_TSV};
-        pipeline->destination_count = 1;
-    }
-    return true;
+    *pipeline = pipeline_for(invocation);
+    pipeline->grouping = settings->sequence         ? GROUP_CONSECUTIVE
+                         : invocation->listed_pairs ? GROUP_LISTED
+                                                    : GROUP_ZIPPED;
+    pipeline->content = pipeline->partner_content = CONTENT_KEYPOINTS;
+    pipeline->any_sizes = pipeline->gathers = true;
+    if (settings->model_output)
+        pipeline->destinations[pipeline->destination_count++] =
+            (Destination){settings->model_output, FORMAT_TSV};
+    pipeline->tool = run;
+    pipeline->start = start;
+    pipeline->compute = compute;
+    if (settings->model.kind != MODEL_NONE && invocation->benchmark_runs == 0)
+        pipeline->finish = verify;
+    pipeline->encode = encode;
+    return benchmark_configure(invocation, pipeline, error);
 }
 
 int main(int argc, char **argv) {

@@ -65,9 +65,15 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const StereoSettings *settings = context;
     pipeline->side_inputs[0] = settings->mask_path;
     pipeline->frugal = settings->memory > 0;
+    const bool listed = pipeline->grouping == GROUP_LISTED;
+    if (listed && settings->side_by_side)
+        return error_set(error, "--side-by-side takes a list of single paths, not of pairs");
     if (settings->side_by_side)
         pipeline->grouping = GROUP_SINGLE;
-    else if (pipeline->operand_count != 2)
+    else if (!listed && pipeline->list && pipeline->operand_count != 2)
+        return error_set(error, "%s: each line needs LEFT and RIGHT with a tab between",
+                         source_name(pipeline->list));
+    else if (!listed && pipeline->operand_count != 2)
         return error_set(error,
                          "expected LEFT RIGHT but got %zu operand%s; for both views in one frame, "
                          "use --side-by-side",
@@ -150,7 +156,8 @@ static const Tool TOOL = {
                 .params_size = sizeof(SgmParams),
                 .formats = FORMATS,
                 .least_operands = 1,
-                .computes = true},
+                .computes = true,
+                .takes_pairs = true},
     .grouping = GROUP_ZIPPED,
     .configure = configure,
     .load = load,

@@ -42,7 +42,7 @@ bool image_reshape(Image *image, size_t width, size_t height, size_t channels, S
 }
 
 void image_free(Image *image) {
-    free(image->data);
+    (image->release ? image->release : free)(image->data);
     *image = (Image){0};
 }
 

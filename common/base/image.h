@@ -16,7 +16,8 @@ typedef struct {
     SampleType type;
     float white; // as the file declares it: maxval, 2^depth - 1, or 1 for floats
     void *data;
-    size_t capacity; // bytes behind `data`
+    size_t capacity;             // bytes behind `data`
+    void (*release)(void *data); // NULL for storage from malloc()
 } Image;
 
 size_t sample_size(SampleType type);

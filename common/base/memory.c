@@ -7,6 +7,10 @@ bool memory_exhausted(size_t bytes, Error *error) {
     return error_set(error, "out of memory (%zu MiB needed)", memory_in_mebibytes(bytes));
 }
 
+bool memory_is_the_cause(const Error *error) {
+    return strstr(error->text, "out of memory") || strstr(error->text, "out of GPU memory");
+}
+
 void *memory_allocate(size_t count, size_t element_size, Error *error) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, element_size, &bytes)) {

@@ -15,6 +15,9 @@ char *memory_copy_text(const char *text, Error *error) MUST_CHECK;
 // Reports that `bytes` could not be had. Returns false.
 bool memory_exhausted(size_t bytes, Error *error);
 
+// Whether an error tells of such a failure, on the host or on a GPU.
+bool memory_is_the_cause(const Error *error);
+
 static inline size_t memory_in_mebibytes(size_t bytes) {
     return bytes / MEBIBYTE + (bytes % MEBIBYTE != 0);
 }

@@ -1,11 +1,11 @@
 #include "common/base/thread_pool.h"
 
 #include "common/base/memory.h"
+#include "common/base/thread.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     ThreadPool *pool;
@@ -71,9 +71,7 @@ ThreadPool *thread_pool_create(size_t threads, Error *error) {
     for (pool->size = 1; pool->size < threads; pool->size++) {
         Worker *worker = &pool->workers[pool->size];
         *worker = (Worker){.pool = pool, .index = pool->size};
-        const int status = pthread_create(&worker->thread, NULL, work, worker);
-        if (status != 0) {
-            error_format(error, "cannot start %zu threads: %s", threads, strerror(status));
+        if (!thread_start(&worker->thread, STACK_SMALL, work, worker, error)) {
             thread_pool_destroy(pool);
             return NULL;
         }

@@ -1,11 +1,13 @@
 #include "common/cli/folder.h"
 
+#include "common/base/memory.h"
 #include "common/io/format.h"
 #include "common/io/keypoints.h"
 
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,26 +47,43 @@ static int compare_naturally(const void *first, const void *second) {
     return order != 0 ? order : strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-static bool add_entry(Folder *folder, const char *parent, const char *name, Content content,
-                      Error *error) {
-    Buffer path = {0};
+static bool join(const char *parent, const char *name, char path[PATH_MAX]) {
     const char *separator = parent[strlen(parent) - 1] == '/' ? "" : "/";
-    if (!buffer_printf(&path, error, "%s%s%s", parent, separator, name)) {
-        buffer_free(&path);
-        return false;
-    }
+    return snprintf(path, PATH_MAX, "%s%s%s", parent, separator, name) < PATH_MAX;
+}
+
+const char *folder_path(const Folder *folder, size_t index, char room[PATH_MAX]) {
+    join(folder->path, folder->sorted[index], room);
+    return room;
+}
+
+static bool add_entry(Folder *folder, const struct dirent *entry, Content content, Error *error) {
+    char path[PATH_MAX];
+    if (!join(folder->path, entry->d_name, path))
+        return error_set(error, "%s", strerror(ENAMETOOLONG));
     // A dangling link stays in, to be reported. Opening a FIFO to sniff it would block.
     struct stat status;
-    const char *text = (const char *)path.data;
-    const bool special = stat(text, &status) == 0 && !S_ISREG(status.st_mode);
-    const bool wanted = !special && folder_takes_file(text, content);
-    const bool kept = wanted && buffer_append(&folder->paths, &path.data, sizeof(char *), error);
-    if (!kept)
-        buffer_free(&path);
-    return kept == wanted;
+    const bool special =
+        entry->d_type != DT_REG && stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (special || !folder_takes_file(path, content))
+        return true;
+    folder->count++;
+    return buffer_append(&folder->names, entry->d_name, strlen(entry->d_name) + 1, error);
+}
+
+static bool sort_names(Folder *folder, Error *error) {
+    folder->sorted = memory_allocate(folder->count, sizeof(char *), error);
+    if (!folder->sorted)
+        return false;
+    char *name = (char *)folder->names.data;
+    for (size_t i = 0; i < folder->count; i++, name += strlen(name) + 1)
+        folder->sorted[i] = name;
+    qsort(folder->sorted, folder->count, sizeof(char *), compare_naturally);
+    return true;
 }
 
 bool folder_list(const char *path, Content content, Folder *folder, Error *error) {
+    *folder = (Folder){.path = path};
     DIR *directory = opendir(path);
     if (!directory)
         return error_set(error, "%s", strerror(errno));
@@ -76,20 +95,18 @@ bool folder_list(const char *path, Content content, Folder *folder, Error *error
             ok = errno == 0 || error_set(error, "%s", strerror(errno));
             break;
         }
-        ok = entry->d_name[0] == '.' || add_entry(folder, path, entry->d_name, content, error);
+        ok = entry->d_name[0] == '.' || add_entry(folder, entry, content, error);
     }
     closedir(directory);
+    ok = ok && (folder->count > 0 ? sort_names(folder, error)
+                                  : error_set(error, "no %s in this folder", folder_noun(content)));
     if (!ok)
         folder_free(folder);
-    else if (folder_size(folder) == 0)
-        return error_set(error, "no %s in this folder", folder_noun(content));
-    else
-        qsort(folder->paths.data, folder_size(folder), sizeof(char *), compare_naturally);
     return ok;
 }
 
 void folder_free(Folder *folder) {
-    for (size_t i = 0; i < folder_size(folder); i++)
-        free(folder_path(folder, i));
-    buffer_free(&folder->paths);
+    buffer_free(&folder->names);
+    free(folder->sorted);
+    *folder = (Folder){0};
 }

@@ -4,8 +4,13 @@
 #include "common/base/buffer.h"
 #include "common/io/decode.h"
 
+#include <limits.h>
+
 typedef struct {
-    Buffer paths; // of char *
+    const char *path; // the caller's
+    Buffer names;     // back to back
+    char **sorted;    // into `names`
+    size_t count;
 } Folder;
 
 bool folder_exists(const char *path);
@@ -23,9 +28,8 @@ bool folder_list(const char *path, Content content, Folder *folder, Error *error
 void folder_free(Folder *folder);
 
 static inline size_t folder_size(const Folder *folder) {
-    return folder->paths.size / sizeof(char *);
+    return folder->count;
 }
 
-static inline char *folder_path(const Folder *folder, size_t index) {
-    return ((char **)folder->paths.data)[index];
-}
+// Returns `room`.
+const char *folder_path(const Folder *folder, size_t index, char room[PATH_MAX]);

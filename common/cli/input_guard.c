@@ -38,7 +38,7 @@ bool paths_are_same_file(const char *first, const char *second) {
 // A list can name as many inputs as there are outputs, so each is looked up only once.
 static bool identify_inputs(InputGuard *guard, Error *error) {
     const Pipeline *pipeline = guard->pipeline;
-    guard->named = memory_allocate(pipeline->operand_count + PIPELINE_MAX_SIDE_INPUTS,
+    guard->named = memory_allocate(pipeline->operand_count + PIPELINE_MAX_SIDE_INPUTS + 1,
                                    sizeof(FileIdentity), error);
     if (!guard->named)
         return false;
@@ -46,6 +46,7 @@ static bool identify_inputs(InputGuard *guard, Error *error) {
         guard->count += identify(pipeline->operands[i], &guard->named[guard->count]);
     for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
         guard->count += identify(pipeline->side_inputs[i], &guard->named[guard->count]);
+    guard->count += identify(pipeline->list, &guard->named[guard->count]);
     qsort(guard->named, guard->count, sizeof(FileIdentity), compare_identities);
     return true;
 }
@@ -56,20 +57,34 @@ static bool is_named(const InputGuard *guard, const char *path) {
            bsearch(&identity, guard->named, guard->count, sizeof identity, compare_identities);
 }
 
-bool input_guard_check(InputGuard *guard, const char *output, const char *input_path,
-                       bool *is_input, Error *error) {
-    *is_input = false;
-    if (output_is_stream(output) || access(output, F_OK) != 0)
-        return true;
-    if (!guard->named && !identify_inputs(guard, error))
-        return false;
+static bool joins_input_folder(const InputGuard *guard, const char *output) {
     char parent[PATH_MAX];
     naming_parent(output, parent);
-    *is_input = is_named(guard, output) || paths_are_same_file(input_path, output) ||
-                (is_named(guard, parent) && folder_takes_file(output, guard->pipeline->content));
-    return true;
+    return *naming_last_part(output) != '.' && is_named(guard, parent) &&
+           folder_takes_file(output, guard->pipeline->content);
+}
+
+int input_guard_check(InputGuard *guard, const char *output, const char *input_path, Error *error) {
+    const Pipeline *pipeline = guard->pipeline;
+    const bool exists = access(output, F_OK) == 0;
+    const bool runs_again = pipeline->selection.resume || pipeline->selection.shard_count > 1;
+    if (exists ? output_is_stream(output) : !runs_again || pipeline->grouping == GROUP_LISTED)
+        return EXIT_SUCCESS;
+    if (!guard->named && !identify_inputs(guard, error))
+        return EXIT_FAILURE;
+    if (exists && (is_named(guard, output) || paths_are_same_file(input_path, output) ||
+                   joins_input_folder(guard, output)))
+        error_format(error, "this output would overwrite an input");
+    else if (!exists && joins_input_folder(guard, output))
+        error_format(error, "with -s or -r, write outside the input folder, where the next run "
+                            "would take this output for an input");
+    else
+        return EXIT_SUCCESS;
+    return EXIT_USAGE;
 }
 
 void input_guard_free(InputGuard *guard) {
     free(guard->named);
+    guard->named = NULL;
+    guard->count = 0;
 }

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     size_t index;    // among all items of the run, from 0
     size_t position; // among the items of its sequence, from 0
+    size_t lane;     // on which it is computed; see Pipeline
     size_t input_count;
     const Input *inputs[ITEM_MAX_INPUTS];  // of one size, unless `any_sizes`
     size_t frame_numbers[ITEM_MAX_INPUTS]; // the inputs' places in their sequences, from 0

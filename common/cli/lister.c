@@ -1,265 +1,246 @@
-// The pipeline's first thread: cuts the operands into frames and groups them into items.
-// It holds the ring's lock except while it reads.
-#include "common/base/memory.h"
-#include "common/cli/report.h"
+// The pipeline's first thread: walks the items, cuts streams into frames, and gives each item that
+// is wanted its place. Files of one frame are left for the codec threads to read.
+#include "common/base/host.h"
 #include "common/cli/ring.h"
 
 #include <stdlib.h>
 
-static void begin_reading(Ring *ring) {
-    ring->lister_reading = true;
+typedef struct {
+    Ring *ring;
+    ItemWalk walk;
+    Stream streams[ITEM_MAX_INPUTS];        // of counted files
+    SharedFrame *first_held, **end_of_held; // frames that this item or a later one may need
+    size_t serial;
+    int status;
+    Error error;
+} Lister;
+
+static SharedFrame *hold_new_frame(Lister *lister, size_t operand, size_t index) {
+    Ring *ring = lister->ring;
+    pthread_mutex_lock(&ring->lock);
+    SharedFrame *frame = ring_take_frame(ring, &lister->error);
+    pthread_mutex_unlock(&ring->lock);
+    if (!frame) {
+        lister->status = EXIT_FAILURE;
+        return NULL;
+    }
+    char room[PATH_MAX];
+    frame->ref = (FrameRef){.operand = operand, .index = index};
+    source_frame_reset(&frame->source, catalogue_path(&ring->catalogue, frame->ref, room),
+                       catalogue_place_in_file(&ring->catalogue, frame->ref),
+                       catalogue_content(&ring->catalogue, operand));
+    frame->source.input.serial = ++lister->serial;
+    *lister->end_of_held = frame;
+    lister->end_of_held = &frame->later;
+    return frame;
+}
+
+// Returns whether the run goes on.
+static bool set_waiting(Ring *ring, bool waiting, double milliseconds) {
+    pthread_mutex_lock(&ring->lock);
+    const bool goes_on = !ring->stopping;
+    ring->lister_waits_for_input = waiting && goes_on;
+    ring->timing.milliseconds[STEP_READ] += milliseconds;
+    pthread_mutex_unlock(&ring->lock);
+    return goes_on;
+}
+
+static bool pull_live_frame(void *context, size_t operand) {
+    Lister *lister = context;
+    Ring *ring = lister->ring;
+    if (!set_waiting(ring, true, 0))
+        return false;
+    const double start = host_time_ms();
+    Stream *stream = live_input_next(&ring->live, operand);
+    SharedFrame *frame = stream ? hold_new_frame(lister, operand, stream->next) : NULL;
+    if (frame) {
+        stream_take(stream, &frame->source);
+        catalogue_count_frame(&ring->catalogue, stream);
+    }
+    return set_waiting(ring, false, host_time_ms() - start) && lister->status == EXIT_SUCCESS;
+}
+
+// The frames from `keep_from` on are held for later items.
+static SharedFrame *read_up_to(Lister *lister, FrameRef ref, size_t keep_from) {
+    const Catalogue *catalogue = &lister->ring->catalogue;
+    Stream *stream = &lister->streams[catalogue_side(catalogue, ref.operand)];
+    const double start = host_time_ms();
+    if (!stream->open || stream->operand != ref.operand)
+        stream_open(stream, ref.operand, catalogue->pipeline->operands[ref.operand],
+                    catalogue_content(catalogue, ref.operand), NULL);
+    while (stream->next < keep_from)
+        stream_skip(stream);
+    SharedFrame *frame = NULL;
+    while (stream->next <= ref.index && (frame = hold_new_frame(lister, ref.operand, stream->next)))
+        stream_take(stream, &frame->source);
+    set_waiting(lister->ring, false, host_time_ms() - start);
+    return frame;
+}
+
+static SharedFrame *find_frame(Lister *lister, FrameRef ref, size_t keep_from) {
+    const Catalogue *catalogue = &lister->ring->catalogue;
+    for (SharedFrame *frame = lister->first_held; frame; frame = frame->later)
+        if (frame->ref.operand == ref.operand && frame->ref.index == ref.index)
+            return frame;
+    const OperandKind kind = catalogue->operands[ref.operand].kind;
+    if (kind == OPERAND_STREAM)
+        return read_up_to(lister, ref, keep_from);
+    SharedFrame *frame = hold_new_frame(lister, ref.operand, ref.index);
+    if (!frame)
+        return NULL;
+    frame->source.unread = true;
+    frame->source.input.alone = frame->source.content == CONTENT_KEYPOINTS && kind == OPERAND_FILE;
+    const char *fault = catalogue_fault(catalogue, ref);
+    if (fault) {
+        error_format(&frame->source.error, "%s", fault);
+        source_frame_fail(&frame->source);
+    }
+    return frame;
+}
+
+static size_t earlier_input(const Pipeline *pipeline, const ItemRef *item) {
+    return pipeline->backward ? item->count - 1 : 0;
+}
+
+static bool find_frames(Lister *lister, const ItemRef *item, SharedFrame **frames) {
+    const Pipeline *pipeline = &lister->ring->pipeline;
+    const size_t earlier = earlier_input(pipeline, item), later = item->count - 1 - earlier;
+    const size_t keep_from = item->frames[earlier].index;
+    frames[earlier] = find_frame(lister, item->frames[earlier], keep_from);
+    if (frames[earlier] && later != earlier)
+        frames[later] = find_frame(lister, item->frames[later], keep_from);
+    if (!frames[earlier] || !frames[later])
+        return false;
+    if (pipeline->tells_alone && item->index == 0)
+        frames[0]->source.input.alone =
+            pipeline->operand_count == 1 && !item_walk_has_frame(&lister->walk, 0, 1);
+    return true;
+}
+
+// Only the later frame of a consecutive pair is needed again.
+static void release_passed_frames(Lister *lister, const ItemRef *item) {
+    Ring *ring = lister->ring;
+    const Pipeline *pipeline = &ring->pipeline;
+    const size_t earlier = earlier_input(pipeline, item);
+    const FrameRef last =
+        item->frames[pipeline->grouping == GROUP_CONSECUTIVE ? earlier : item->count - 1 - earlier];
+    pthread_mutex_lock(&ring->lock);
+    SharedFrame **at = &lister->first_held;
+    for (SharedFrame *frame; (frame = *at);) {
+        if (frame->ref.operand > last.operand ||
+            (frame->ref.operand == last.operand && frame->ref.index > last.index)) {
+            at = &frame->later;
+        } else {
+            *at = frame->later;
+            ring_release_frame(ring, frame);
+        }
+    }
+    lister->end_of_held = at;
     pthread_mutex_unlock(&ring->lock);
 }
 
-static void end_reading(Ring *ring) {
+// Returns with the lock, and false where the run is over.
+static bool wait_for_room(Ring *ring) {
     pthread_mutex_lock(&ring->lock);
-    ring->lister_reading = false;
-}
-
-static void give_up(Ring *ring, const Error *error) {
-    if (!ring->stopping)
-        report_error("%s", error->text);
-    ring_stop(ring, EXIT_FAILURE);
-}
-
-static SharedFrame *take_spare_frame(Ring *ring) {
-    SharedFrame *frame = ring->spare_frames;
-    if (frame) {
-        ring->spare_frames = frame->next;
-    } else {
-        Error error;
-        frame = memory_allocate(1, sizeof *frame, &error);
-        if (!frame) {
-            give_up(ring, &error);
-            return NULL;
-        }
-        frame->older = ring->newest_frame;
-        ring->newest_frame = frame;
-    }
-    frame->holders = 1;
-    frame->decoded = frame->reported = false;
-    frame->next = frame->later = NULL;
-    frame->source.input.serial = ++ring->frames_made;
-    return frame;
-}
-
-// A frame to fill, held for the lister; NULL when there is no more to do.
-static SharedFrame *claim_frame(Ring *ring) {
-    while (ring->pipeline.frugal && !ring->stopping && ring->committed < ring->listed)
-        ring_wait(ring);
-    if (ring->stopping || (ring->pipeline.first_only && ring->listed > 0))
-        return NULL;
-    return take_spare_frame(ring);
-}
-
-static void queue_for_decoding(Ring *ring, SharedFrame *frame) {
-    frame->holders++;
-    *(ring->first_to_decode ? &ring->last_to_decode->next : &ring->first_to_decode) = frame;
-    ring->last_to_decode = frame;
-    pthread_cond_broadcast(&ring->changed);
-}
-
-// The source's next frame, held for the lister and queued for decoding, or NULL.
-static SharedFrame *next_frame(Ring *ring, FrameSource *source) {
-    SharedFrame *frame = claim_frame(ring);
-    if (!frame)
-        return NULL;
-    begin_reading(ring);
-    const bool found = frame_source_next(source, &frame->source);
-    end_reading(ring);
-    if (!found) {
-        ring_release(ring, frame);
-        return NULL;
-    }
-    queue_for_decoding(ring, frame);
-    return frame;
-}
-
-// With a `fault`, the item only carries that error to its turn.
-static void list_item(Ring *ring, SharedFrame *first, SharedFrame *second, size_t position,
-                      const Error *fault) {
     while (!ring->stopping && ring->listed - ring->committed >= ring->depth)
-        ring_wait(ring);
-    if (ring->stopping)
-        return;
-    Place *place = ring_place(ring, ring->listed);
+        pthread_cond_wait(&ring->has_room, &ring->lock);
+    return !ring->stopping;
+}
+
+static bool describe_item(Lister *lister, const ItemRef *ref, SharedFrame **frames, Place *place) {
+    const Ring *ring = lister->ring;
     Item *item = &place->item;
-    item->index = ring->listed++;
-    item->position = position;
-    item->input_count = second ? 2 : 1;
-    item->records.size = 0;
-    place->frames[0] = first;
-    place->frames[1] = second;
-    for (size_t i = 0; i < item->input_count; i++) {
-        place->frames[i]->holders++;
-        item->inputs[i] = &place->frames[i]->source.input;
-        item->frame_numbers[i] = place->frames[i]->source.number;
+    item->index = ref->index;
+    item->position = ref->position;
+    item->input_count = ref->count;
+    item->ends_run = false;
+    for (size_t i = 0; i < ref->count; i++) {
+        place->frames[i] = frames[i];
+        item->inputs[i] = &frames[i]->source.input;
+        item->frame_numbers[i] = ref->frames[i].number;
     }
-    place->encoded = false;
-    place->failed = fault != NULL;
-    error_format(&place->error, "%s", fault ? fault->text : "");
-    pthread_cond_broadcast(&ring->changed);
-}
-
-static void list_singles(Ring *ring) {
-    for (SharedFrame *frame; (frame = next_frame(ring, ring->sources));) {
-        list_item(ring, frame, NULL, frame->source.number, NULL);
-        ring_release(ring, frame);
-    }
-}
-
-static void list_motion(Ring *ring, SharedFrame *earlier, SharedFrame *later, size_t position) {
-    const bool backward = ring->pipeline.backward;
-    list_item(ring, backward ? later : earlier, backward ? earlier : later, position, NULL);
-}
-
-// The item holds the last frame, so that a stream which broke off there is reported as that.
-static void list_short_sequence(Ring *ring, const SharedFrame *first, SharedFrame *last) {
-    const size_t count = last->source.number + 1, step = ring->pipeline.skip + 1;
-    Error fault;
-    if (step == 1)
-        error_format(&fault, "%s: only one frame; %s needs at least two", first->source.name,
-                     ring->pipeline.any_sizes ? "a pair" : "motion");
-    else
-        error_format(&fault, "%s: only %zu frame%s; a step of %zu needs at least %zu",
-                     first->source.name, count, count == 1 ? "" : "s", step, step + 1);
-    list_item(ring, last, NULL, 0, &fault);
-}
-
-static SharedFrame *release_oldest(Ring *ring, SharedFrame *oldest) {
-    SharedFrame *later = oldest->later;
-    ring_release(ring, oldest);
-    return later;
-}
-
-// Lists the sequence that starts with `oldest`, and returns the first frame of the next.
-static SharedFrame *list_consecutive_sequence(Ring *ring, SharedFrame *oldest) {
-    const size_t step = ring->pipeline.skip + 1;
-    SharedFrame *newest = oldest, *frame;
-    while ((frame = next_frame(ring, ring->sources)) && frame->source.number > 0) {
-        newest->later = frame;
-        newest = frame;
-        if (newest->source.number >= step) {
-            list_motion(ring, oldest, newest, oldest->source.number);
-            oldest = release_oldest(ring, oldest);
+    place->computed = place->encoded = false;
+    place->failed = ref->flaw != FLAW_NONE;
+    *place->error.text = '\0';
+    if (place->failed)
+        item_explain_flaw(&ring->catalogue, ref, &place->error);
+    for (size_t i = 0; i < ring->pipeline.destination_count; i++) {
+        const Buffer *name = &ring->schedule.names[i];
+        place->names[i].size = 0;
+        place->written[i] = false;
+        if (!buffer_append(&place->names[i], name->data, name->size, &lister->error)) {
+            lister->status = EXIT_FAILURE;
+            return false;
         }
     }
-    if (newest->source.number < step)
-        list_short_sequence(ring, oldest, newest);
-    while (oldest)
-        oldest = release_oldest(ring, oldest);
-    return frame;
+    return true;
 }
 
-static void list_consecutive(Ring *ring) {
-    // A table that is the whole sequence cannot be meant as one frame.
-    ring->sources->table.from_zero = ring->pipeline.operand_count == 1;
-    for (SharedFrame *first = next_frame(ring, ring->sources); first;)
-        first = list_consecutive_sequence(ring, first);
-}
-
-static void list_paired(Ring *ring) {
-    for (SharedFrame *earlier = next_frame(ring, ring->sources); earlier;) {
-        SharedFrame *later = next_frame(ring, ring->sources);
-        const size_t number = earlier->source.number;
-        const bool whole = later && later->source.number > 0;
-        if (whole) {
-            list_motion(ring, earlier, later, number / 2);
-            ring_release(ring, later);
-        } else if (number == 0) {
-            list_short_sequence(ring, earlier, earlier);
-        } else {
-            Error fault;
-            error_format(&fault, "%s: has no partner, as %zu frames do not make whole pairs",
-                         earlier->source.name, number + 1);
-            list_item(ring, earlier, NULL, number / 2, &fault);
-        }
-        ring_release(ring, earlier);
-        earlier = whole ? next_frame(ring, ring->sources) : later;
+static void enter_place(Ring *ring, Place *place) {
+    for (size_t i = 0; i < place->item.input_count; i++) {
+        SharedFrame *frame = place->frames[i];
+        frame->holders++;
+        if (frame->queued)
+            continue;
+        frame->queued = true;
+        frame->first_turn = ring->listed;
+        queue_push_back(&ring->to_decode, &frame->link);
     }
+    ring->turns[ring->listed++ % ring->capacity] = place;
+    pthread_cond_signal(&ring->has_work);
+    pthread_cond_broadcast(&ring->has_decoded); // earlier items may have brought all its frames
 }
 
-// With one file missing from a folder, every later pair would be wrong.
-static bool enter_matching_sources(Ring *ring) {
-    FrameSource *left = &ring->sources[0], *right = &ring->sources[1];
-    begin_reading(ring);
-    frame_source_enter(left);
-    // Tables are written one after the other, so the first FIFO is read before the second is
-    // opened.
-    if (left->content == CONTENT_KEYPOINTS) {
-        right->table.from_zero = frame_source_holds_several(left);
-        left->table.from_zero = frame_source_holds_several(right);
-    }
-    frame_source_enter(right);
-    end_reading(ring);
-    const size_t left_count = folder_size(&left->folder), right_count = folder_size(&right->folder);
-    if (left_count == 0 || right_count == 0 || left_count == right_count)
+static bool list_item(Lister *lister, const ItemRef *item) {
+    Ring *ring = lister->ring;
+    SharedFrame *frames[ITEM_MAX_INPUTS] = {0};
+    if (!find_frames(lister, item, frames))
+        return false;
+    Place *place = wait_for_room(ring) ? ring_take_place(ring) : NULL;
+    const bool listed = place && describe_item(lister, item, frames, place);
+    if (listed)
+        enter_place(ring, place);
+    pthread_mutex_unlock(&ring->lock);
+    return listed;
+}
+
+// A frugal run reads nothing while an item is under way.
+static bool may_walk_on(Ring *ring) {
+    if (!ring->pipeline.frugal)
         return true;
-    Error error;
-    error_format(&error, "%s has %zu %s but %s has %zu", left->operands[0], left_count,
-                 folder_noun(left->content), right->operands[0], right_count);
-    give_up(ring, &error);
-    return false;
+    const bool goes_on = wait_for_room(ring);
+    pthread_mutex_unlock(&ring->lock);
+    return goes_on;
 }
 
-static void list_zipped(Ring *ring) {
-    bool more = enter_matching_sources(ring);
-    for (size_t position = 0; more; position++) {
-        SharedFrame *left = next_frame(ring, &ring->sources[0]);
-        SharedFrame *right = next_frame(ring, &ring->sources[1]);
-        // Judged by the sources, as a decoder may be writing to the frames.
-        more = left && right && !ring->sources[0].broken && !ring->sources[1].broken;
-        if (left && right) {
-            list_item(ring, left, right, position, NULL);
-        } else if (left || right) {
-            Error fault;
-            error_format(&fault, "%s: has no partner, as %s ends after %zu frame%s",
-                         (left ? left : right)->source.name, ring->pipeline.operands[left ? 1 : 0],
-                         position, position == 1 ? "" : "s");
-            list_item(ring, left ? left : right, NULL, position, &fault);
-        }
-        ring_release(ring, left);
-        ring_release(ring, right);
-    }
-}
-
-// Nothing is read here, so the files of many pairs load at once and a bad one fails its pair alone.
-static void list_named_pairs(Ring *ring) {
-    const Pipeline *pipeline = &ring->pipeline;
-    bool more = true;
-    for (size_t position = 0; more && position < pipeline->operand_count / 2; position++) {
-        SharedFrame *frames[2];
-        for (size_t i = 0; i < 2; i++) {
-            frames[i] = claim_frame(ring);
-            if (!frames[i])
-                continue;
-            source_frame_defer(&frames[i]->source, pipeline->operands[2 * position + i],
-                               ring->sources[i].content, position);
-            queue_for_decoding(ring, frames[i]);
-        }
-        more = frames[0] && frames[1];
-        if (more)
-            list_item(ring, frames[0], frames[1], position, NULL);
-        ring_release(ring, frames[0]);
-        ring_release(ring, frames[1]);
+static void list_all(Lister *lister) {
+    Ring *ring = lister->ring;
+    size_t listed = 0;
+    for (ItemRef item; may_walk_on(ring) && item_walk_next(&lister->walk, &item);) {
+        bool wanted = false;
+        lister->status = schedule_judge(&ring->schedule, &item, &wanted, &lister->error);
+        if (lister->status != EXIT_SUCCESS || (wanted && !list_item(lister, &item)))
+            return;
+        release_passed_frames(lister, &item);
+        listed += wanted;
+        if (wanted && (listed == ring->total || ring->pipeline.first_only))
+            return;
     }
 }
 
 void *lister_main(void *argument) {
     Ring *ring = argument;
+    Lister lister = {.ring = ring, .end_of_held = &lister.first_held};
+    lister.walk =
+        (ItemWalk){.catalogue = &ring->catalogue, .pull = pull_live_frame, .context = &lister};
+    list_all(&lister);
+    for (size_t i = 0; i < ITEM_MAX_INPUTS; i++)
+        stream_close(&lister.streams[i]);
     pthread_mutex_lock(&ring->lock);
-    if (ring->pipeline.grouping == GROUP_SINGLE)
-        list_singles(ring);
-    else if (ring->pipeline.grouping == GROUP_CONSECUTIVE)
-        list_consecutive(ring);
-    else if (ring->pipeline.grouping == GROUP_PAIRED)
-        list_paired(ring);
-    else if (ring->pipeline.grouping == GROUP_LISTED)
-        list_named_pairs(ring);
-    else
-        list_zipped(ring);
     ring->listing_done = true;
-    pthread_cond_broadcast(&ring->changed);
+    ring->listing_status = lister.status;
+    ring->listing_error = lister.error;
+    pthread_cond_signal(&ring->has_encoded);
     pthread_mutex_unlock(&ring->lock);
     return NULL;
 }

@@ -2,9 +2,16 @@ cli_dep = declare_dependency(
   dependencies: io_dep,
   link_with: static_library(
     'cli',
-    'committer.c', 'folder.c', 'frame_source.c', 'help.c', 'input_guard.c', 'input_list.c',
-    'lister.c', 'naming.c', 'option_value.c', 'options.c', 'output_file.c', 'pipeline.c',
-    'report.c', 'shared_options.c', 'sink.c',
+    # The command line
+    'help.c', 'input_list.c', 'option_value.c', 'options.c', 'shared_options.c',
+    # What there is to do
+    'ages.c', 'catalogue.c', 'dry_run.c', 'folder.c', 'input_guard.c', 'item_walk.c',
+    'name_claims.c', 'naming.c', 'outlet.c', 'schedule.c',
+    # Doing it
+    'codec_threads.c', 'committer.c', 'frame.c', 'hidden_file.c', 'lanes.c', 'lister.c',
+    'live_input.c', 'output_file.c', 'pipeline.c', 'ring.c', 'sink.c', 'stream.c',
+    # Telling of it
+    'progress.c', 'report.c', 'timing.c',
     dependencies: io_dep,
   ),
 )

@@ -18,7 +18,7 @@ static Field read_field(const char *percent) {
     const size_t width_length = strspn(percent + 1, "0123456789");
     const long digits = width_length > 0 ? strtol(percent + 1, NULL, 10) : 0;
     const char letter = percent[1 + width_length];
-    if (!letter || !strchr(width_length > 0 ? "d" : "dsfpSFPa%", letter) || digits > MAX_DIGITS)
+    if (!letter || !strchr(width_length > 0 ? "dk" : "dksfpSFPa%", letter) || digits > MAX_DIGITS)
         return (Field){0};
     return (Field){letter, (int)digits, width_length + 2};
 }
@@ -28,13 +28,16 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
     for (const char *at = strchr(pattern, '%'); at;) {
         const Field field = read_field(at);
         if (!field.letter)
-            return error_set(error,
-                             "%s: a template knows %%d, %%05d, %%s, %%f, %%p, %%S, %%F, %%P and "
-                             "%%a; write %%%% for a percent sign",
-                             pattern);
+            return error_set(
+                error,
+                "%s: a template knows %%d, %%05d, %%s, %%f, %%p, %%S, %%F, %%P, %%k and "
+                "%%a; write %%%% for a percent sign",
+                pattern);
         kind->by_index |= field.letter == 'd';
         kind->by_stem |= field.letter == 's' || field.letter == 'f';
         kind->by_partner |= isupper(field.letter) != 0;
+        kind->by_folder |= field.letter == 'p';
+        kind->by_shard |= field.letter == 'k';
         kind->by_axis |= field.letter == 'a';
         at = strchr(at + field.length, '%');
     }
@@ -80,8 +83,9 @@ bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name, Er
         const Field field = *pattern == '%' ? read_field(pattern) : (Field){0};
         const char *path = isupper(field.letter) ? parts->partner_path : parts->input_path;
         const int letter = tolower(field.letter);
-        if (letter == 'd')
-            ok = buffer_printf(name, error, "%0*zu", field.digits, parts->number);
+        if (letter == 'd' || letter == 'k')
+            ok = buffer_printf(name, error, "%0*zu", field.digits,
+                               letter == 'd' ? parts->number : parts->shard);
         else if (letter == 's' || letter == 'f')
             ok = append_file_name(name, path, letter == 'f', error);
         else if (letter == 'p')
@@ -93,4 +97,10 @@ bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name, Er
         pattern += field.letter ? field.length : 1;
     }
     return ok && buffer_append(name, "", 1, error);
+}
+
+uint64_t naming_hash(uint64_t hash, const char *text) {
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
 }

@@ -1,5 +1,5 @@
 // Output names from a template: %d or %05d number; %s stem, %f file name and %p folder name of the
-// first input, and in capitals of the second; %a axis; %%.
+// first input, and in capitals of the second; %a axis; %k shard; %%.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -7,13 +7,14 @@
 typedef struct {
     bool by_index; // no two items share a name
     bool by_stem;  // %s or %f
-    bool by_partner, by_axis;
+    bool by_folder, by_partner, by_axis, by_shard;
 } TemplateKind;
 
 typedef struct {
     size_t number;
     const char *input_path, *partner_path;
     char axis;
+    size_t shard;
 } NameParts;
 
 bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_CHECK;
@@ -27,3 +28,7 @@ void naming_parent(const char *path, char *folder);
 
 // What follows the last slash.
 const char *naming_last_part(const char *path);
+
+// FNV-1a, continued over `text`.
+#define NAMING_HASH_START UINT64_C(0xcbf29ce484222325)
+uint64_t naming_hash(uint64_t hash, const char *text);

@@ -248,7 +248,7 @@ bool options_parse(const Command *command, int argc, char **argv, void *settings
         return false;
     }
     ok = ok && read_arguments(&grammar, argc, argv, settings, &shared.invocation, &error) &&
-         choose_format(command, &shared, &error) &&
+         choose_format(command, &shared, &error) && shared_options_parse_shard(&shared, &error) &&
          (shared.invocation.list ||
           check_operands(command, shared.invocation.operand_count, &error));
     const int outcome = !ok                      ? EXIT_USAGE

@@ -56,6 +56,12 @@ typedef struct {
 // Walks the tool's tables: `option` is NULL to get the first, and NULL follows the last.
 const Option *command_next_option(const Command *command, const Option *option);
 
+// Which items to do: -s, -r and --dry-run.
+typedef struct {
+    size_t shard, shard_count; // both 0 without -s
+    bool resume, dry_run;
+} Selection;
+
 // The options that all tools share, and the operands.
 typedef struct {
     const char *output; // NULL for stdout
@@ -69,6 +75,7 @@ typedef struct {
     size_t operand_count;
     const char *list; // -l, whose paths are the operands; or NULL
     bool listed_pairs;
+    Selection selection;
 } Invocation;
 
 enum { EXIT_USAGE = 2 };

@@ -2,14 +2,13 @@
 // Stdout, devices and FIFOs are written directly. Errors give the cause alone.
 #pragma once
 
-#include "common/base/error.h"
+#include "common/cli/hidden_file.h"
 
-#include <limits.h>
-
+// It must not move while it is open.
 typedef struct {
-    bool open;
+    bool open, direct;
     int descriptor;
-    int slot; // of its hidden name, or -1 when written directly
+    HiddenFile hidden; // unless it is written directly
     char target[PATH_MAX];
 } OutputFile;
 
@@ -22,9 +21,12 @@ void output_resolve(const char *path, char resolved[2 * PATH_MAX]);
 // Whether two paths or templates, however they are spelt, would mix or replace each other's data.
 bool outputs_clash(const char *first, const char *second);
 
-// Makes missing folders. For one thread at a time.
+// Makes missing folders.
 bool output_file_open(OutputFile *file, const char *path, Error *error) MUST_CHECK;
 bool output_file_write(OutputFile *file, const void *bytes, size_t count, Error *error) MUST_CHECK;
+
+// After the last write: dates the file 1970, so that neither -r nor make takes it for current.
+bool output_file_backdate(OutputFile *file, Error *error) MUST_CHECK;
 
 // Both close the file, and do nothing where it is not open.
 bool output_file_commit(OutputFile *file, Error *error) MUST_CHECK;

@@ -1,5 +1,5 @@
-// The one loop of all tools: list the items, decode on threads, compute in order, encode on
-// threads, commit in order. A failed item is reported and the batch goes on.
+// The one loop of all tools: list the items, decode on threads, compute, encode on threads, commit
+// in order. A failed item is reported and the batch goes on.
 #pragma once
 
 #include "common/cli/item.h"
@@ -19,7 +19,7 @@ typedef struct {
     Format format;
 } Destination;
 
-enum { PIPELINE_MAX_DESTINATIONS = 3, PIPELINE_MAX_SIDE_INPUTS = 3 };
+enum { PIPELINE_MAX_DESTINATIONS = 3, PIPELINE_MAX_SIDE_INPUTS = 3, PIPELINE_MAX_LANES = 8 };
 
 // What one item adds to one destination.
 typedef struct {
@@ -32,12 +32,14 @@ typedef struct {
 typedef struct {
     char **operands;
     size_t operand_count;
+    const char *list; // that the operands came from, or NULL
+    Selection selection;
     // Files that options name, such as a mask; any may be NULL.
     const char *side_inputs[PIPELINE_MAX_SIDE_INPUTS];
     Reader *opened; // optional: the first operand, already open; the pipeline closes it
     Grouping grouping;
     size_t skip;   // frames between the two of a consecutive item
-    bool backward; // a consecutive or paired item has its later frame first
+    bool backward; // an item of two frames has its later frame first
     Content content;
     Content partner_content; // of the second operand, when zipped
     bool stateful;           // items build on each other, so a failure ends its sequence
@@ -56,20 +58,29 @@ typedef struct {
 
     // The steps get `tool`. Their errors give the cause; the pipeline names the item.
     void *tool;
-    // Optional. On the caller's thread, while the first frames decode. Failing ends the run.
+    // Optional. On the caller's thread, while the first frames decode. Failing ends the run. It is
+    // not called where there is nothing to compute.
     bool (*start)(void *tool, Error *error);
-    // On the caller's thread, in item order.
+    // On the caller's thread, in item order, unless there are several lanes.
     bool (*compute)(void *tool, Item *item, Error *error);
+    // Optional, for items that do not build on each other. Lanes are threads that compute side by
+    // side, each a run of items at a time. A long batch asks how many suit items like the last one,
+    // and is told `most` at most. When an item fails or is much larger, it goes back to one lane
+    // and computes the item again. No item is being computed during either call.
+    size_t (*widen)(void *tool, size_t most);
+    void (*narrow)(void *tool);
     // Optional. On any thread, several items at once: host work that all destinations need.
     bool (*finish)(const void *tool, Item *item, Error *error);
     // Likewise, for each destination.
     bool (*encode)(const void *tool, const Item *item, Encoding *encoding, Error *error);
     // Optional. After the last item: appends to the first destination, which holds them all.
     bool (*conclude)(void *tool, Encoding *encoding, Error *error);
+    // Optional. Adds the tool's own lines to -v, before the pipeline's last.
+    void (*report)(const void *tool);
 } Pipeline;
 
-// What the shared options settle: the operands, the threads and the first destination. The tool
-// adds the rest.
+// What the shared options settle: the operands, the selection, the threads and the first
+// destination. The tool adds the rest.
 Pipeline pipeline_for(const Invocation *invocation);
 
 // Whether stdin is read once at most; failing is a usage error. pipeline_run() checks it too, but

@@ -1,43 +1,50 @@
 #include "common/cli/report.h"
 
 #include "common/base/error.h"
-#include "common/base/host.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
-
-enum { PROGRESS_INTERVAL_MS = 200 };
 
 static const char *tool_name = "cv-tools";
 static ReportLevel report_level = REPORT_NORMAL;
-static bool on_terminal, progress_shown;
-static double progress_time;
+static bool on_terminal, status_shown;
 
 void report_configure(const char *tool, ReportLevel level) {
     tool_name = tool;
     report_level = level;
     on_terminal = isatty(STDERR_FILENO);
-    progress_time = host_time_ms();
 }
 
-void report_progress_end(void) {
+void report_status_end(void) {
     flockfile(stderr);
-    if (progress_shown)
+    if (status_shown)
         (void)fputs("\r\033[K", stderr);
-    progress_shown = false;
+    status_shown = false;
     funlockfile(stderr);
 }
 
-void report_progress(size_t items_done) {
-    if (!on_terminal || report_level == REPORT_QUIET ||
-        host_time_ms() - progress_time < PROGRESS_INTERVAL_MS)
-        return;
-    progress_time = host_time_ms();
+bool report_shows_status(void) {
+    return on_terminal && report_level != REPORT_QUIET;
+}
+
+// A line that wrapped could not be overwritten.
+void report_status(const char *text) {
+    struct winsize window = {0};
+    char line[256];
+    const bool measured = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    (void)snprintf(line, sizeof line, "%s: %s", tool_name, text);
     flockfile(stderr);
-    (void)fprintf(stderr, "\r%s: %zu done", tool_name, items_done);
-    progress_shown = true;
+    (void)fprintf(stderr, "\r%.*s\033[K", measured ? window.ws_col - 1 : (int)sizeof line, line);
+    status_shown = true;
     funlockfile(stderr);
+}
+
+bool report_is_news(ReportTopic topic, size_t detail) {
+    static atomic_size_t last[TOPIC_COUNT];
+    return atomic_exchange(&last[topic], detail + 1) != detail + 1;
 }
 
 __attribute__((format(printf, 2, 0))) static void print_line(const char *label, const char *format,
@@ -48,7 +55,7 @@ __attribute__((format(printf, 2, 0))) static void print_line(const char *label, 
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
         end += *c < ' ' || *c == 0x7f ? sprintf(end, "\\x%02x", *c) : sprintf(end, "%c", *c);
     flockfile(stderr);
-    report_progress_end();
+    report_status_end();
     (void)fprintf(stderr, "%s: %s%s\n", tool_name, label, escaped);
     funlockfile(stderr);
 }

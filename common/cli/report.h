@@ -14,6 +14,13 @@ void report_detail(const char *format, ...) PRINTF_LIKE(1);  // only under -v
 // Lets a tool skip a costly check whose only outcome is a warning.
 bool report_shows_warnings(void);
 
-// Keeps a count of finished items on the last line of a terminal, until report_progress_end().
-void report_progress(size_t items_done);
-void report_progress_end(void);
+// True unless the last call on this topic had the same `detail`: lets lanes warn once between them.
+typedef enum { TOPIC_RANGE, TOPIC_POINTS_OUTSIDE, TOPIC_COUNT } ReportTopic;
+bool report_is_news(ReportTopic topic, size_t detail);
+
+// Whether stderr is a terminal that may show a status line.
+bool report_shows_status(void);
+
+// Keeps `text` on the terminal's last line, until the next line or report_status_end().
+void report_status(const char *text);
+void report_status_end(void);

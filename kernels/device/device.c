@@ -17,7 +17,13 @@ void device_close(Device *device) {
 }
 
 void *device_allocate(Device *device, size_t bytes, Error *error) {
+    device->bytes_allocated += bytes;
     return device->driver->allocate(device, bytes > 0 ? bytes : 1, error);
+}
+
+void *device_allocate_pinned(Device *device, size_t bytes, void (**release)(void *memory)) {
+    *release = device->driver->free_pinned;
+    return device->driver->allocate_pinned ? device->driver->allocate_pinned(bytes) : NULL;
 }
 
 void device_free(Device *device, void *memory) {
@@ -59,6 +65,15 @@ void device_fill(Device *device, void *to, uint8_t byte, size_t bytes) {
 
 bool device_wait(Device *device, Error *error) {
     return device->driver->wait(device, error);
+}
+
+// A wait reports a failure once, so only a lasting one shows twice.
+bool device_recover(Device *device) {
+    Error error;
+    for (int attempt = 0; attempt < 2; attempt++)
+        if (device_wait(device, &error))
+            return true;
+    return false;
 }
 
 void device_replay(Device *device, Recording **recording, DeviceWork work, void *context) {

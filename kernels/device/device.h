@@ -1,5 +1,6 @@
-// Where an algorithm runs: the CPU's threads or one GPU. Work is queued in order. The first
-// failure is kept, and device_wait() reports it.
+// Where an algorithm runs: the CPU's threads or one stream of a GPU. A device is for one thread at
+// a time, and several may share a GPU. Work is queued in order. The first failure is kept, and
+// device_wait() reports it.
 #pragma once
 
 #include "common/base/arena.h"
@@ -37,6 +38,8 @@ struct Device {
     char name[DEVICE_NAME_SIZE];
     ThreadPool *pool; // CPU only
     Profile *profile; // while set, each stage is waited for and timed; not while recording
+    bool sleeps; // in device_wait(), which then leaves its core to others but ends a little later
+    size_t bytes_allocated; // so far, freed or not
     const struct DeviceDriver *driver;
 };
 
@@ -64,6 +67,10 @@ void *device_allocate(Device *device, size_t bytes, Error *error) MUST_CHECK;
 void device_free(Device *device, void *memory);
 size_t device_free_memory(Device *device);
 
+// Host memory that a GPU copies to by itself, or NULL where the device has no use for it or none
+// can be had. `*release` frees it, also once the device is closed.
+void *device_allocate_pinned(Device *device, size_t bytes, void (**release)(void *memory));
+
 // Measures `lay_out`, allocates, and runs it again to hand out the arrays. Returns what to free.
 void *device_allocate_arena(Device *device, void (*lay_out)(void *plan, Arena *arena), void *plan,
                             Error *error) MUST_CHECK;
@@ -76,6 +83,9 @@ void device_copy(Device *device, void *to, const void *from, size_t bytes);
 void device_fill(Device *device, void *to, uint8_t byte, size_t bytes);
 
 bool device_wait(Device *device, Error *error) MUST_CHECK;
+
+// After a failure: waits for what is queued, and tells whether the device can still be used.
+bool device_recover(Device *device);
 
 // Queues `work`. A GPU captures it as a graph when `*recording` is NULL and from then on replays
 // that, so every pointer and value that it passes to a kernel must stay the same.

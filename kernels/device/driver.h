@@ -7,6 +7,8 @@ typedef struct DeviceDriver {
     void (*close)(Device *device);
     void *(*allocate)(Device *device, size_t bytes, Error *error);
     void (*free)(Device *device, void *memory);
+    void *(*allocate_pinned)(size_t bytes); // these two are optional
+    void (*free_pinned)(void *memory);
     size_t (*free_memory)(Device *device);
     void (*copy)(Device *device, void *to, const void *from, size_t bytes); // in any direction
     void (*fill)(Device *device, void *to, uint8_t byte, size_t bytes);

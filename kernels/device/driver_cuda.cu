@@ -3,24 +3,32 @@
 #include "kernels/device/driver.h"
 #include "kernels/device/launch.cuh"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace {
 
 constexpr int FIRST_ARCH_TO_START_EARLY = 90;
 
+constexpr size_t HUGE_PAGE_BYTES = size_t{2} * MEBIBYTE;
+
+// Freeing and unpinning wait for all streams of the GPU, which a stream that another thread is
+// capturing does not allow.
+pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;
+
 // Loading it shows whether the binary has code for this GPU.
 __global__ void probe_kernel() {}
 
 void cuda_close(Device *device) {
     CudaDevice *cuda = cuda_device(device);
-    if (cuda->clock_start)
-        cuda_check(device, cudaEventDestroy(cuda->clock_start));
-    if (cuda->clock_stop)
-        cuda_check(device, cudaEventDestroy(cuda->clock_stop));
+    const cudaEvent_t events[] = {cuda->clock_start, cuda->clock_stop, cuda->alarm};
+    for (cudaEvent_t event : events)
+        if (event)
+            cuda_check(device, cudaEventDestroy(event));
     if (cuda->stream)
         cuda_check(device, cudaStreamDestroy(cuda->stream));
     free(cuda);
@@ -44,7 +52,34 @@ void *cuda_allocate(Device *device, size_t bytes, Error *error) {
 }
 
 void cuda_free(Device *device, void *memory) {
+    pthread_mutex_lock(&capture_lock);
     cuda_check(device, cudaFree(memory));
+    pthread_mutex_unlock(&capture_lock);
+}
+
+// Registering is ten times as fast as cudaMallocHost(). It takes whole pages, so none is shared.
+void *cuda_allocate_pinned(size_t bytes) {
+    const size_t page =
+        bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    bytes = (bytes + page - 1) / page * page;
+    void *memory = nullptr;
+    if (posix_memalign(&memory, page, bytes) != 0)
+        return nullptr;
+    if (page == HUGE_PAGE_BYTES)
+        (void)madvise(memory, bytes, MADV_HUGEPAGE); // only a hint: fewer pages to pin
+    if (cudaHostRegister(memory, bytes, cudaHostRegisterDefault) == cudaSuccess)
+        return memory;
+    free(memory);
+    return nullptr;
+}
+
+// Memory that is still registered must not be used again, so it is kept.
+void cuda_free_pinned(void *memory) {
+    pthread_mutex_lock(&capture_lock);
+    const bool unpinned = cudaHostUnregister(memory) == cudaSuccess;
+    pthread_mutex_unlock(&capture_lock);
+    if (unpinned)
+        free(memory);
 }
 
 void cuda_copy(Device *device, void *to, const void *from, size_t bytes) {
@@ -58,7 +93,10 @@ void cuda_fill(Device *device, void *to, uint8_t byte, size_t bytes) {
 
 bool cuda_wait(Device *device, Error *error) {
     CudaDevice *cuda = cuda_device(device);
-    cuda_check(device, cudaStreamSynchronize(cuda->stream));
+    if (device->sleeps && cuda_check(device, cudaEventRecord(cuda->alarm, cuda->stream)))
+        cuda_check(device, cudaEventSynchronize(cuda->alarm));
+    else
+        cuda_check(device, cudaStreamSynchronize(cuda->stream));
     const cudaError_t failure = cuda->failure;
     cuda->failure = cudaSuccess;
     return failure == cudaSuccess || error_set(error, "CUDA: %s", cudaGetErrorString(failure));
@@ -81,8 +119,11 @@ cudaGraphExec_t capture(Device *device, DeviceWork work, void *context) {
 }
 
 void cuda_replay(Device *device, Recording **recording, DeviceWork work, void *context) {
-    if (!*recording)
+    if (!*recording) {
+        pthread_mutex_lock(&capture_lock);
         *recording = reinterpret_cast<Recording *>(capture(device, work, context));
+        pthread_mutex_unlock(&capture_lock);
+    }
     if (*recording)
         cuda_check(device, cudaGraphLaunch(reinterpret_cast<cudaGraphExec_t>(*recording),
                                            cuda_device(device)->stream));
@@ -106,9 +147,11 @@ double cuda_stop_clock(Device *device) {
     return milliseconds;
 }
 
-const DeviceDriver CUDA_DRIVER = {cuda_close,  cuda_allocate,    cuda_free,      cuda_free_memory,
-                                  cuda_copy,   cuda_fill,        cuda_wait,      cuda_replay,
-                                  cuda_forget, cuda_start_clock, cuda_stop_clock};
+const DeviceDriver CUDA_DRIVER = {
+    cuda_close,       cuda_allocate,    cuda_free,   cuda_allocate_pinned,
+    cuda_free_pinned, cuda_free_memory, cuda_copy,   cuda_fill,
+    cuda_wait,        cuda_replay,      cuda_forget, cuda_start_clock,
+    cuda_stop_clock};
 
 // CUDA says "driver version is insufficient" also where there is no driver at all.
 bool explain_no_devices(cudaError_t status, bool *gpu_present, Error *error) {
@@ -163,7 +206,9 @@ bool start(Device *device, int ordinal) {
     cuda->starts_early = attributes.ptxVersion >= FIRST_ARCH_TO_START_EARLY;
     return cuda_check(device, cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking)) &&
            cuda_check(device, cudaEventCreate(&cuda->clock_start)) &&
-           cuda_check(device, cudaEventCreate(&cuda->clock_stop));
+           cuda_check(device, cudaEventCreate(&cuda->clock_stop)) &&
+           cuda_check(device, cudaEventCreateWithFlags(&cuda->alarm, cudaEventBlockingSync |
+                                                                         cudaEventDisableTiming));
 }
 
 } // namespace

@@ -12,8 +12,8 @@ constexpr unsigned ALL_LANES = 0xffffffffu;
 struct CudaDevice {
     Device device;
     cudaStream_t stream;
-    cudaEvent_t clock_start, clock_stop;
-    cudaError_t failure; // the first since the last device_wait()
+    cudaEvent_t clock_start, clock_stop, alarm; // the last wakes a sleeping wait
+    cudaError_t failure;                        // the first since the last device_wait()
     int multiprocessors;
     size_t shared_bytes_limit; // the most that one block may ask for
     bool starts_early;         // the GPU and the kernels' code both know await_earlier_kernels()

@@ -2,6 +2,8 @@
 #include "common/base/host.h"
 #include "tests/shim/cuda_runtime.h"
 
+#include <atomic>
+#include <mutex>
 #include <vector>
 
 struct ShimGraph {
@@ -31,7 +33,11 @@ cudaError_t shim::launch(const cudaLaunchConfig_t &config, const std::function<v
     const size_t threads = size_t{block.x} * block.y * block.z, shared = config.dynamicSmemBytes;
     if (threads == 0 || threads > 1024 || grid.y > 65535 || grid.z > 65535 || shared > SHARED_BYTES)
         return cudaErrorInvalidConfiguration;
-    return queue(config.stream, [=] { run_grid(grid, block, shared, kernel); });
+    return queue(config.stream, [=] {
+        static std::mutex one_grid_at_a_time;
+        const std::lock_guard<std::mutex> guard(one_grid_at_a_time);
+        run_grid(grid, block, shared, kernel);
+    });
 }
 
 const char *cudaGetErrorString(cudaError_t status) {
@@ -62,8 +68,17 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     return cudaSuccess;
 }
 
+// SHIM_FAILING_ALLOCATION=N fails the Nth allocation, and N+ all from the Nth on.
+static bool is_told_to_fail() {
+    static std::atomic<long> count;
+    const char *text = getenv("SHIM_FAILING_ALLOCATION");
+    char *end = nullptr;
+    const long failing = text ? strtol(text, &end, 10) : 0, number = ++count;
+    return text && (*end == '+' ? number >= failing : number == failing);
+}
+
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
-    if (bytes > MEMORY_BYTES || posix_memalign(memory, 256, bytes) != 0)
+    if (is_told_to_fail() || bytes > MEMORY_BYTES || posix_memalign(memory, 256, bytes) != 0)
         return cudaErrorMemoryAllocation;
     memset(*memory, 0xff, bytes); // NaN, so that reading unset memory shows
     return cudaSuccess;
@@ -71,6 +86,14 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
 
 cudaError_t cudaFree(void *memory) {
     free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostRegister(void *, size_t, unsigned) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *) {
     return cudaSuccess;
 }
 
@@ -132,6 +155,10 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
     *event = new double();
     return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
+    return cudaEventCreate(event);
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {

@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "data"
 RELEASE = Path(os.environ.get("CV_BUILD", ROOT / "build")).resolve()
 SANITIZED = Path(os.environ.get("CV_SANITIZED_BUILD", ROOT / "build-sanitize")).resolve()
+THREADS = Path(os.environ.get("CV_THREADS_BUILD", ROOT / "build-threads")).resolve()
 SKIPPED = 77
 SANITIZER_FINDING = 99
 ENVIRONMENT = {
@@ -17,6 +18,7 @@ ENVIRONMENT = {
     # Fresh memory reads as NaN. The shim's fibres need their frames on their own stacks.
     "ASAN_OPTIONS": f"exitcode={SANITIZER_FINDING}:malloc_fill_byte=255:max_malloc_fill_size=268435456:"
     "allocator_may_return_null=1:detect_stack_use_after_return=0",
+    "TSAN_OPTIONS": f"exitcode={SANITIZER_FINDING}:halt_on_error=1:atexit_sleep_ms=0",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_FINDING}:halt_on_error=1:print_stacktrace=1",
 }
 
@@ -71,4 +73,5 @@ class Tools:
 CPU = Tools(RELEASE / "tools", "cpu")
 CUDA = Tools(RELEASE / "tools", "cuda")
 CHECKED = Tools(SANITIZED / "tools", "cpu")
+RACING = Tools(THREADS / "tools", "cpu")
 SHIM = Tools(SANITIZED / "tests" / "shim", "cuda")

@@ -67,7 +67,7 @@ static FeaturesPlan *plan_features(Device *device, const ExtractorSettings *sett
     for (size_t i = 0; i < count; i++)
         outside += points[i].x < -0.5f || points[i].x > (float)width - 0.5f ||
                    points[i].y < -0.5f || points[i].y > (float)height - 0.5f;
-    if (outside > 0)
+    if (outside > 0 && report_is_news(TOPIC_POINTS_OUTSIDE, width * height))
         report_warning("%zu of the %zu given points lie outside a %zux%zu image, and are described "
                        "at its edge",
                        outside, count, width, height);

@@ -103,7 +103,8 @@ bool flow_outputs_encode(const void *context, const Item *item, Encoding *encodi
     return encode_axis(settings, flow, 0, out, error) && encode_axis(settings, flow, 1, out, error);
 }
 
-void flow_outputs_warn_of_clipping(const FlowSettings *settings) {
+void flow_outputs_warn_of_clipping(const void *context) {
+    const FlowSettings *settings = context;
     const size_t much_clipped = settings->pictures->much_clipped, all = settings->pictures->all;
     if (much_clipped > 0)
         report_warning("over %d%% of the flow was clipped to %g px in %zu of %zu pictures; raise "

@@ -12,4 +12,4 @@ bool flow_outputs_encode(const void *settings, const Item *item, Encoding *encod
                          Error *error) MUST_CHECK;
 
 // For the end of the run.
-void flow_outputs_warn_of_clipping(const FlowSettings *settings);
+void flow_outputs_warn_of_clipping(const void *settings);

@@ -7,6 +7,7 @@
 #include "tools/flow/flow_settings.h"
 #include "tools/flow/plausible.h"
 #include "tools/flow/starting_field.h"
+#include "tools/support/download.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -188,10 +189,8 @@ static void mark_unknown(const Image *mask, Image *field) {
 
 static bool download(const Plan *plan, Image *image, const void *from, size_t channels,
                      SampleType type, Error *error) {
-    if (!image_reshape(image, plan->size.width, plan->size.height, channels, type, error))
-        return false;
-    device_download(plan->device, image->data, from, image_byte_count(image));
-    return true;
+    const Image shape = {plan->size.width, plan->size.height, channels, .type = type};
+    return download_image(plan->device, from, shape, image, error);
 }
 
 bool flow_plan_fetch(void *context, Item *item, Error *error) {

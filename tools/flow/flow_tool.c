@@ -44,9 +44,12 @@ static const Option OPTIONS[] = {
 static bool configure_pairs(FlowSettings *settings, Pipeline *pipeline, Error *error) {
     if (settings->step == 0)
         return error_set(error, "--step: 0 would pair each frame with itself");
-    if (settings->pairs && abs(settings->step) != 1)
-        return error_set(error, "--pairs goes only with --step 1, or -1 for backward flow");
-    pipeline->grouping = settings->pairs ? GROUP_PAIRED : GROUP_CONSECUTIVE;
+    const bool listed = pipeline->grouping == GROUP_LISTED;
+    if ((settings->pairs || listed) && abs(settings->step) != 1)
+        return error_set(error, "%s goes only with --step 1, or -1 for backward flow",
+                         listed ? "a list of pairs" : "--pairs");
+    if (!listed)
+        pipeline->grouping = settings->pairs ? GROUP_PAIRED : GROUP_CONSECUTIVE;
     pipeline->skip = (size_t)abs(settings->step) - 1;
     pipeline->backward = settings->step < 0;
     settings->slots = frame_slots_count(pipeline);
@@ -57,6 +60,11 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
     FlowSettings *settings = context;
     if (settings->short_side > 0 && settings->size.width > 0)
         return error_set(error, "give --short-side or --size, not both");
+    if (settings->warm_start && (pipeline->selection.shard_count > 0 || pipeline->selection.resume))
+        return error_set(error, "--warm-start makes each pair depend on all before it, so it takes "
+                                "neither -s nor -r");
+    if (settings->warm_start)
+        pipeline->widen = NULL;
     pipeline->side_inputs[0] = settings->mask_path;
     pipeline->side_inputs[1] = settings->initial_path;
     return configure_pairs(settings, pipeline, error) &&
@@ -96,7 +104,8 @@ int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {
                     .params_size = flow_tool->params_size,
                     .formats = FORMATS,
                     .least_operands = 1,
-                    .computes = true},
+                    .computes = true,
+                    .takes_pairs = true},
         .configure = configure,
         .load = load,
         .unload = unload,
@@ -108,11 +117,10 @@ int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {
         .estimate = flow_plan_estimate,
         .fetch = flow_plan_fetch,
         .encode = flow_outputs_encode,
+        .report = flow_outputs_warn_of_clipping,
     };
     PictureCounts pictures = {0};
     FlowSettings settings = {
         .method = flow_tool->method, .step = 1, .bound = USUAL_BOUND, .pictures = &pictures};
-    const int status = runner_main(&tool, &settings, argc, argv);
-    flow_outputs_warn_of_clipping(&settings);
-    return status;
+    return runner_main(&tool, &settings, argc, argv);
 }

@@ -3,6 +3,7 @@
 #include "common/base/memory.h"
 #include "common/cli/report.h"
 #include "tools/sgm/range.h"
+#include "tools/support/download.h"
 
 #include <stdlib.h>
 
@@ -166,7 +167,8 @@ static void warn_about_range(Stereo *stereo, const Item *item) {
         !sgm_survey(stereo->device, &stereo->pair, &stereo->survey, &advice)) {
         report_detail("the range was not checked: %s", advice.text);
     } else if (!range_covers_scene(&stereo->survey, &stereo->params, unmatched, &advice)) {
-        report_warning("%s: %s", item->inputs[0]->name, advice.text);
+        if (report_is_news(TOPIC_RANGE, pixel_index(0, stereo->height, stereo->width)))
+            report_warning("%s: %s", item->inputs[0]->name, advice.text);
         stereo->unmatched_share_to_survey = INFINITY;
     }
 }
@@ -175,13 +177,10 @@ bool stereo_fetch(void *plan, Item *item, Error *error) {
     Stereo *stereo = plan;
     const float *maps[] = {[RESULT_DISPARITY] = sgm_disparity(stereo->sgm),
                            [RESULT_CONFIDENCE] = sgm_confidence(stereo->sgm)};
-    for (size_t i = 0; i < COUNT_OF(maps) && maps[i]; i++) {
-        Image *map = &item->results[i];
-        if (!image_reshape(map, (size_t)stereo->width, (size_t)stereo->height, 1, SAMPLE_F32,
-                           error))
+    const Image shape = {(size_t)stereo->width, (size_t)stereo->height, 1, .type = SAMPLE_F32};
+    for (size_t i = 0; i < COUNT_OF(maps) && maps[i]; i++)
+        if (!download_image(stereo->device, maps[i], shape, &item->results[i], error))
             return false;
-        device_download(stereo->device, map->data, maps[i], image_byte_count(map));
-    }
     if (!device_wait(stereo->device, error))
         return false;
     if (report_shows_warnings())

@@ -2,11 +2,26 @@
 
 #include "common/base/host.h"
 #include "common/base/memory.h"
+#include "common/cli/output_file.h"
 #include "common/cli/report.h"
 
 #include <stdlib.h>
 
 enum { WARM_UP_MS = 50, PROFILE_RUNS = 3 }; // long enough for a GPU to raise its clock
+
+bool benchmark_configure(const Invocation *invocation, Pipeline *pipeline, Error *error) {
+    const Selection *selection = &invocation->selection;
+    if (invocation->benchmark_runs == 0)
+        return true;
+    if (selection->shard_count > 0 || selection->resume)
+        return error_set(error, "-b times the first item, so it takes neither -s nor -r");
+    if (invocation->output && !output_is_stream(invocation->output))
+        report_warning("-b prints its table on stdout, and leaves %s alone", invocation->output);
+    pipeline->first_only = true;
+    pipeline->destinations[0] = (Destination){NULL, FORMAT_TSV};
+    pipeline->destination_count = 1;
+    return true;
+}
 
 static int compare_times(const void *a, const void *b) {
     const double first = *(const double *)a, second = *(const double *)b;

@@ -4,6 +4,10 @@
 #include "common/cli/pipeline.h"
 #include "kernels/device/device.h"
 
+// With -b, makes the pipeline do its first item alone and print on stdout. Failing is a usage
+// error.
+bool benchmark_configure(const Invocation *invocation, Pipeline *pipeline, Error *error) MUST_CHECK;
+
 // Warms up, times `runs` replays of `work`, and puts the table's row into the item's records.
 // With `by_stage` it also reports the time of each stage.
 bool benchmark_run(Device *device, DeviceWork work, void *context, const char *tool, int runs,

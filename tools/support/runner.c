@@ -1,108 +1,84 @@
 #include "tools/support/runner.h"
 
-#include "common/cli/output_file.h"
+#include "common/base/memory.h"
 #include "common/cli/report.h"
 #include "tools/support/benchmark.h"
 #include "tools/support/device_choice.h"
+#include "tools/support/lane.h"
 
 #include <stdlib.h>
+
+enum {
+    SMALL_FRAME_PIXELS = 1 << 20, // too few to fill a GPU, or to keep many cores in step
+    GPU_LANES_SMALL = 4,
+    GPU_LANES_LARGE = 2, // one copies while the other computes
+    CPU_LANE_MOST_BYTES = 256 * MEBIBYTE,
+    SHARE_OF_FREE_MEMORY = 4, // further lanes take a quarter at most
+};
 
 typedef struct {
     const Tool *tool;
     void *settings;
     Invocation invocation;
     DeviceChoice choice;
-    Device *device;
-
-    void *plan;
-    size_t width, height; // that the plan serves
-    FrameSlots slots;
-    StagedItem staged;
-    SlotChanges changes;
-    size_t frames_prepared;
-    // By the slot of the first frame, which settles the other's, and by a bit for each fresh frame.
-    Recording *recordings[FRAME_MOST_SLOTS][1 << ITEM_MAX_INPUTS];
+    Lane lanes[PIPELINE_MAX_LANES];
+    size_t lane_count;
 } Runner;
-
-static void forget_recordings(Runner *runner) {
-    for (int slot = 0; slot < FRAME_MOST_SLOTS; slot++)
-        for (int fresh = 0; fresh < 1 << ITEM_MAX_INPUTS; fresh++)
-            device_forget(runner->device, &runner->recordings[slot][fresh]);
-}
-
-static void drop_plan(Runner *runner) {
-    forget_recordings(runner);
-    if (runner->plan)
-        runner->tool->destroy(runner->plan);
-    runner->plan = NULL;
-    frame_slots_free(&runner->slots, runner->device);
-}
 
 static bool start(void *context, Error *error) {
     Runner *runner = context;
-    runner->device = device_choice_open(&runner->choice, (size_t)runner->invocation.threads, error);
-    if (runner->device)
-        report_detail("device: %s", runner->device->name);
-    return runner->device != NULL;
-}
-
-static bool set_up_item(Runner *runner, const Item *item, Error *error) {
-    const Tool *tool = runner->tool;
-    const Image *image = &item->inputs[0]->image;
-    if (image->width != runner->width || image->height != runner->height)
-        drop_plan(runner);
-    runner->width = image->width;
-    runner->height = image->height;
-    if (!runner->plan)
-        runner->plan =
-            tool->create(runner->device, runner->settings, image->width, image->height, error);
-    bool replanned = false;
-    if (!runner->plan ||
-        !frame_slots_stage(&runner->slots, runner->device, item, &runner->staged, &runner->changes,
-                           error) ||
-        (tool->begin && !tool->begin(runner->plan, item, &runner->staged, &replanned, error)))
+    Device *device = device_choice_open(&runner->choice, (size_t)runner->invocation.threads, error);
+    if (!device)
         return false;
-    if (replanned || runner->changes.moved)
-        forget_recordings(runner);
-    if (replanned)
-        frame_slots_forget_others(&runner->slots, &runner->staged);
-    for (size_t i = 0; i < item->input_count; i++) {
-        runner->changes.fresh[i] |= replanned;
-        runner->frames_prepared += runner->changes.fresh[i];
-    }
+    report_detail("device: %s", device->name);
+    runner->choice.kind = device_is_gpu(device) ? CHOICE_CUDA : CHOICE_CPU;
+    runner->lanes[0].device = device;
     return true;
 }
 
-static void queue_item(void *context) {
-    const Runner *runner = context;
-    const StagedItem *staged = &runner->staged;
-    for (size_t i = 0; runner->tool->prepare && i < staged->count; i++)
-        if (runner->changes.fresh[i])
-            runner->tool->prepare(runner->plan, staged->slots[i], &staged->frames[i]);
-    runner->tool->estimate(runner->plan, staged);
-}
-
-static bool run_item(Runner *runner, Item *item, Error *error) {
-    const Invocation *invocation = &runner->invocation;
-    if (invocation->benchmark_runs > 0)
-        return benchmark_run(runner->device, queue_item, runner, runner->tool->command.name,
-                             invocation->benchmark_runs, invocation->verbose, item, error);
-    const bool *fresh = runner->changes.fresh;
-    Recording **recording = &runner->recordings[runner->staged.slots[0]][fresh[0] | fresh[1] << 1];
-    device_replay(runner->device, recording, queue_item, runner);
-    return runner->tool->fetch(runner->plan, item, error);
-}
-
+// A lane opens its device on its own thread, which is what binds the thread to the GPU.
 static bool compute(void *context, Item *item, Error *error) {
     Runner *runner = context;
-    if (set_up_item(runner, item, error) && run_item(runner, item, error))
-        return true;
-    // The next item starts afresh, with nothing queued that still reads this one's pictures.
-    Error later_error;
-    if (!device_wait(runner->device, &later_error))
-        report_detail("%s", later_error.text);
-    drop_plan(runner);
-    return false;
+    Lane *lane = &runner->lanes[item->lane];
+    if (!lane->device) {
+        const size_t threads =
+            ((size_t)runner->invocation.threads + item->lane) / runner->lane_count;
+        lane->device = device_choice_open(&runner->choice, threads, error);
+        if (!lane->device)
+            return false;
+        lane->device->sleeps = runner->lane_count > 1;
+    }
+    return lane_compute(lane, item, error);
+}
+
+static void set_lane_count(Runner *runner, size_t count) {
+    for (size_t i = 0; i < runner->lane_count; i++)
+        lane_close(&runner->lanes[i]);
+    runner->lane_count = count;
+}
+
+static size_t lanes_suited(const Lane *lane) {
+    const bool small = lane->width * lane->height <= SMALL_FRAME_PIXELS;
+    if (device_is_gpu(lane->device))
+        return small ? GPU_LANES_SMALL : GPU_LANES_LARGE;
+    return small && lane_memory(lane) <= CPU_LANE_MOST_BYTES ? PIPELINE_MAX_LANES : 1;
+}
+
+static size_t widen(void *context, size_t most) {
+    Runner *runner = context;
+    const Lane *lane = &runner->lanes[0];
+    const size_t suited = lanes_suited(lane);
+    const size_t affordable =
+        1 + device_free_memory(lane->device) / SHARE_OF_FREE_MEMORY / (lane_memory(lane) + 1);
+    most = suited < most ? suited : most;
+    most = affordable < most ? affordable : most;
+    if (most > 1)
+        set_lane_count(runner, most);
+    return most;
+}
+
+static void narrow(void *context) {
+    set_lane_count(context, 1);
 }
 
 static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
@@ -112,46 +88,50 @@ static bool encode(const void *context, const Item *item, Encoding *encoding, Er
     return runner->tool->encode(runner->settings, item, encoding, error);
 }
 
+static void report(const void *context) {
+    const Runner *runner = context;
+    size_t frames = 0;
+    for (size_t i = 0; i < PIPELINE_MAX_LANES; i++)
+        frames += runner->lanes[i].frames_prepared;
+    if (runner->tool->prepare)
+        report_detail("%zu frames prepared", frames);
+    if (runner->tool->report)
+        runner->tool->report(runner->settings);
+}
+
 static bool configure(Runner *runner, Pipeline *pipeline, Error *error) {
     const Tool *tool = runner->tool;
     const Invocation *invocation = &runner->invocation;
-    *pipeline = (Pipeline){
-        .operands = invocation->operands,
-        .operand_count = invocation->operand_count,
-        .grouping = tool->grouping,
-        .content = CONTENT_GREY,
-        .stateful = tool->stateful,
-        .threads = (size_t)invocation->threads,
-        .destinations = {{invocation->output, invocation->format}},
-        .destination_count = 1,
-        .tool = runner,
-        .start = start,
-        .compute = compute,
-        .encode = encode,
-    };
-    if (!device_choice_parse(invocation->device, &runner->choice, error) ||
-        (tool->configure && !tool->configure(runner->settings, pipeline, error)) ||
-        !pipeline_check_stdin(pipeline, error))
-        return false;
-    if (invocation->benchmark_runs > 0) {
-        if (invocation->output && !output_is_stream(invocation->output))
-            report_warning("-b prints its table on stdout, and leaves %s alone",
-                           invocation->output);
-        pipeline->first_only = true;
-        pipeline->destinations[0] = (Destination){NULL, FORMAT_TSV};
-        pipeline->destination_count = 1;
-    }
-    return true;
+    *pipeline = pipeline_for(invocation);
+    pipeline->grouping = invocation->listed_pairs ? GROUP_LISTED : tool->grouping;
+    pipeline->content = pipeline->partner_content = CONTENT_GREY;
+    pipeline->stateful = tool->stateful;
+    pipeline->tool = runner;
+    pipeline->start = start;
+    pipeline->compute = compute;
+    pipeline->widen = widen;
+    pipeline->narrow = narrow;
+    pipeline->encode = encode;
+    pipeline->report = report;
+    return device_choice_parse(invocation->device, &runner->choice, error) &&
+           (!tool->configure || tool->configure(runner->settings, pipeline, error)) &&
+           pipeline_check_stdin(pipeline, error) &&
+           benchmark_configure(invocation, pipeline, error);
 }
 
 static int run_pipeline(Runner *runner, const Pipeline *pipeline) {
     const Tool *tool = runner->tool;
-    runner->slots = (FrameSlots){.pipeline = pipeline,
-                                 .white = runner->invocation.white,
-                                 .mask = tool->mask ? tool->mask(runner->settings) : NULL};
+    for (size_t i = 0; i < PIPELINE_MAX_LANES; i++)
+        runner->lanes[i] =
+            (Lane){.tool = tool,
+                   .settings = runner->settings,
+                   .invocation = &runner->invocation,
+                   .slots = {.pipeline = pipeline,
+                             .white = runner->invocation.white,
+                             .mask = tool->mask ? tool->mask(runner->settings) : NULL}};
+    runner->lane_count = 1;
     const int status = pipeline_run(pipeline);
-    if (tool->prepare)
-        report_detail("%zu frames prepared", runner->frames_prepared);
+    set_lane_count(runner, 0);
     return status;
 }
 
@@ -170,8 +150,6 @@ int runner_main(const Tool *tool, void *settings, int argc, char **argv) {
         status = run_pipeline(&runner, &pipeline);
     else
         report_error("%s", error.text);
-    drop_plan(&runner);
-    device_close(runner.device);
     if (tool->unload)
         tool->unload(settings);
     return status;

@@ -20,7 +20,8 @@ typedef struct {
     // Optional. The mask that `load` read, or NULL: what it hides has no say in the frames' white.
     const Image *(*mask)(const void *settings);
 
-    // A plan serves items of one size.
+    // A plan serves items of one size. A long batch may use several at once, each on its own thread
+    // and device, unless `stateful` is set or `configure` takes away the pipeline's `widen`.
     void *(*create)(Device *device, const void *settings, size_t width, size_t height,
                     Error *error);
     void (*destroy)(void *plan);
@@ -37,6 +38,8 @@ typedef struct {
     bool (*fetch)(void *plan, Item *item, Error *error);
 
     bool (*encode)(const void *settings, const Item *item, Encoding *encoding, Error *error);
+    // Optional. After the last item: warnings about the run as a whole.
+    void (*report)(const void *settings);
 } Tool;
 
 // The whole of main(). `settings` holds the defaults that no preset covers.

@@ -1,0 +1,47 @@
+"""Small sequences, and ways to look at what a batch has left."""
+
+import subprocess
+
+import numpy as np
+
+from support.builds import ENVIRONMENT
+from support.files import read_flo, save
+from support.scenes import texture
+
+FLOW = ["cv-farneback", "--iterations", 3]
+
+
+def frame(shift, size=(48, 40)):
+    return texture(*size, (shift, 0))
+
+
+def frames(count, size=(48, 40)):
+    """No two are alike, nor are the results of any two pairs."""
+    return [texture(*size, (i % 3 + i / 97, i / 61)) for i in range(count)]
+
+
+def save_frames(folder, shifts_by_name):
+    return [save(folder / name, frame(shift)) for name, shift in shifts_by_name.items()]
+
+
+def save_sequence(folder, count, size=(48, 40)):
+    return [save(folder / f"{i:03}.pgm", image) for i, image in enumerate(frames(count, size))]
+
+
+def motions(data):
+    return [round(float(np.median(field[..., 0]))) for field in read_flo(data)]
+
+
+def files_in(folder):
+    """Hidden ones too."""
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def contents(folder):
+    return {name: (folder / name).read_bytes() for name in files_in(folder)}
+
+
+def start(tools, tool, *arguments, **options):
+    argv = [str(word) for word in (tools.folder / tool, *arguments)]
+    pipe, env = subprocess.PIPE, {**ENVIRONMENT, "CV_DEVICE": tools.device}
+    return subprocess.Popen(argv, **{"stdin": pipe, "stdout": pipe, "stderr": pipe, "env": env, **options})

@@ -184,7 +184,7 @@ def test_resuming_removes_abandoned_files_but_not_a_running_writers(checked, inp
 
 
 def test_kill_and_resume_twenty_times(device, tmp_path):
-    (tmp_path / "clip.y4m").write_bytes(y4m_bytes(frames(50) * 8))
+    (tmp_path / "clip.y4m").write_bytes(y4m_bytes(frames(160)))
     command = [*FLOW, "-j", 4, tmp_path / "clip.y4m", "-o"]
     device.run(*command, tmp_path / "whole/%d.flo")
     whole, out, moments = contents(tmp_path / "whole"), tmp_path / "out", random.Random(1)
@@ -192,7 +192,7 @@ def test_kill_and_resume_twenty_times(device, tmp_path):
     for _ in range(20):
         for path in moments.sample(sorted(out.glob("*.flo")), len(list(out.glob("*.flo"))) * 9 // 10):
             path.unlink()
-        goal = len(os.listdir(out)) + moments.randrange(1, 150)
+        goal = len(os.listdir(out)) + moments.randrange(1, 100)
         with start(device, *command, out / "%d.flo", "-r") as process:
             while len(os.listdir(out)) < goal and process.poll() is None:
                 pass

@@ -64,7 +64,10 @@ static void ignore_warning(png_structp png, png_const_charp text) {
 }
 
 static void fail_reading(png_structp png, png_const_charp text) {
-    error_format(png_get_error_ptr(png), "damaged PNG: %s", text);
+    if (strcasestr(text, "memory"))
+        error_format(png_get_error_ptr(png), "out of memory while decoding a PNG");
+    else
+        error_format(png_get_error_ptr(png), "damaged PNG: %s", text);
     png_longjmp(png, 1);
 }
 

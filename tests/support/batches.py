@@ -1,5 +1,6 @@
 """Small sequences, and ways to look at what a batch has left."""
 
+import functools
 import subprocess
 
 import numpy as np
@@ -11,13 +12,15 @@ from support.scenes import texture
 FLOW = ["cv-farneback", "--iterations", 3]
 
 
+@functools.cache
 def frame(shift, size=(48, 40)):
     return texture(*size, (shift, 0))
 
 
 def frames(count, size=(48, 40)):
     """No two are alike, nor are the results of any two pairs."""
-    return [texture(*size, (i % 3 + i / 97, i / 61)) for i in range(count)]
+    scene = texture(size[0] + 2, size[1] + count)
+    return [scene[i : i + size[1], i % 3 : i % 3 + size[0]].copy() for i in range(count)]
 
 
 def save_frames(folder, shifts_by_name):

@@ -1,6 +1,5 @@
-"""Pictures and fields from other writers, read through common/io, and its own files read by others."""
+"""Pictures and fields from other writers, and the tools' own files read by others."""
 
-import io
 import shutil
 import struct
 import zlib
@@ -8,79 +7,33 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
 
 from support import files
-from support.builds import SANITIZED, Tools, execute
+from support.builds import execute
+from support.convert import (
+    convert,
+    distance,
+    load_pnm,
+    luma,
+    noise,
+    npy,
+    opencv_read,
+    opencv_write,
+    read,
+    read_all,
+    read_greys,
+    refusal,
+    smooth,
+    upright,
+)
 
-PROBE = Tools(SANITIZED / "tests" / "unit", "cpu")
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
 
 
-def noise(*shape, most=255):
-    return np.random.default_rng(1).integers(0, most + 1, shape).astype("u1" if most < 256 else "u2")
-
-
-def smooth(height=21, width=33):
-    return cv2.resize(noise(3, 3, 3) // 2 + 64, (width, height), interpolation=cv2.INTER_CUBIC)
-
-
-def luma(rgb):
-    return (rgb.astype(int) @ [9798, 19235, 3735] + 16384) >> 15
-
-
-def distance(a, b):
-    assert a.shape == b.shape
-    return np.abs(a.astype(float) - b).max()
-
-
-def unpack(output):
-    stream, frames = io.BytesIO(output), []
-    while header := stream.readline().split():
-        width, height, channels = map(int, header[:3])
-        kind = np.dtype(header[3].decode())
-        samples = np.frombuffer(stream.read(width * height * channels * kind.itemsize), kind)
-        frames.append((samples.reshape((height, width, channels)[: 2 + (channels > 1)]), float(header[4])))
-    return frames
-
-
-def read_all(data, content="grey"):
-    return [image for image, _ in unpack(PROBE.run("io_probe", content, "-", stdin=data))]
-
-
-def read_with_white(data, content="grey"):
-    (frame,) = unpack(PROBE.run("io_probe", content, "-", stdin=data))
-    return frame
-
-
-def read(data, content="grey"):
-    return read_with_white(data, content)[0]
-
-
-def write(data, content, form):
-    return PROBE.run("io_probe", content, "-", form, stdin=data)
-
-
-def refusal(data, content="grey", *form):
-    return PROBE.refuse(1, "io_probe", content, "-", *form, stdin=data)
-
-
-def pillow(image, form, **options):
-    out = io.BytesIO()
-    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(out, form, **options)
-    return out.getvalue()
-
-
-def opencv_read(data):
-    image = cv2.imdecode(np.frombuffer(data, "u1"), cv2.IMREAD_UNCHANGED)
-    return image[..., ::-1] if image.ndim == 3 else image
-
-
-def npy(array):
-    out = io.BytesIO()
-    np.save(out, array)
-    return out.getvalue()
+def read_grey(data):
+    (picture,) = read_greys(data)
+    return picture
 
 
 def chunk(name, data):
@@ -99,8 +52,35 @@ def png(samples, kind, depth, interlaced=False, extra=b"", size=None):
     return b"\x89PNG\r\n\x1a\n" + body
 
 
+def segment(marker, data):
+    return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
+
+
 def with_segment(jpeg, marker, data):
-    return jpeg[:2] + struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data + jpeg[2:]
+    return jpeg[:2] + segment(marker, data) + jpeg[2:]
+
+
+def jpeg(picture, *options):
+    return opencv_write(picture, ".jpg", *options)
+
+
+def flat_jpeg(levels, transform=None):
+    """One block of a level in each component. `transform` is what an Adobe segment says of them."""
+    components = range(1, len(levels) + 1)
+    # The offset from 128 is coded by its length, in 4 bits, and its digits. A 0 then ends the block.
+    bits = ""
+    for offset in (level - 128 for level in levels):
+        size = offset.bit_length()
+        bits += f"{size:04b}{offset if offset > 0 else offset + 2**size - 1:0{size}b}0"
+    scan = np.packbits([int(bit) for bit in bits + "1" * (-len(bits) % 8)]).tobytes()
+    parts = [
+        segment(0xEE, b"Adobe\0\x64\0\0\0\0%c" % transform) if transform is not None else b"",
+        segment(0xDB, b"\0" + b"\x08" * 64),
+        segment(0xC0, b"\x08\0\x08\0\x08%c" % len(levels) + b"".join(b"%c\x11\0" % i for i in components)),
+        segment(0xC4, b"\0\0\0\0\x09" + bytes(12) + bytes(range(9)) + b"\x10\1" + bytes(16)),
+        segment(0xDA, b"%c" % len(levels) + b"".join(b"%c\0" % i for i in components) + b"\0\x3f\0"),
+    ]
+    return b"\xff\xd8" + b"".join(parts) + scan.replace(b"\xff", b"\xff\0") + b"\xff\xd9"
 
 
 def orientation_tiff(value, order):
@@ -122,60 +102,93 @@ def test_png_types_keep_their_stored_values(kind, depth, interlaced):
     else:
         expected = samples[..., :3] if kind & 2 else samples[..., 0] * max(1, 255 // (2**depth - 1))
     data = png(samples, kind, depth, interlaced, extra)
-    assert distance(read(data, "colour"), expected) == 0
-    assert distance(read(data), luma(expected) if expected.ndim == 3 else expected) == 0
+    assert distance(read(data), expected) == 0
+    assert distance(read_grey(data), luma(expected)) == 0
+
+
+def test_what_describes_display_leaves_png_values_alone():
+    picture = noise(5, 7, 3, most=4095)
+    extras = [
+        chunk(b"sBIT", b"\x0c" * 3),
+        chunk(b"sRGB", b"\0") + chunk(b"cHRM", bytes(32)) + chunk(b"bKGD", bytes(6)),
+        chunk(b"iCCP", b"broken\0\0" + zlib.compress(b"no profile")),
+        chunk(b"tRNS", picture[0, 0].astype(">u2").tobytes()),
+        chunk(b"tEXt", b"long\0" + b"x" * 8_000_001),
+    ]
+    stream = b"".join(png(picture, 2, 16, extra=extra) for extra in extras) + png(luma(picture), 0, 16)
+    assert np.array_equal(read_greys(stream), [luma(picture)] * 6)
+
+
+def test_tiny_interlaced_png_has_empty_passes():
+    for shape in (1, 1), (3, 2):
+        assert distance(read(png(noise(*shape), 0, 8, interlaced=True)), noise(*shape)) == 0
 
 
 @pytest.mark.parametrize("value", range(10))
 def test_orientation_is_applied(value):
-    tiff = orientation_tiff(value, "<>"[value % 2])
-    jpeg = with_segment(pillow(smooth(70, 90), "JPEG"), 0xE1, b"Exif\0\0" + tiff)
-    jpeg = with_segment(jpeg, 0xE1, b"http://ns.adobe.com/xap/1.0/\0<x/>")
-    expected = np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(jpeg))))
-    assert distance(read(jpeg, "colour"), expected) <= 1
-    stored = np.array(Image.open(io.BytesIO(jpeg)))
-    assert distance(read(png(stored, 2, 8, extra=chunk(b"eXIf", tiff))), luma(expected)) == 0
+    tiff, plain = orientation_tiff(value, "<>"[value % 2]), jpeg(smooth(70, 90))
+    data = with_segment(plain, 0xE1, b"Exif\0\0" + tiff)
+    for _ in range(2):
+        data = with_segment(data, 0xE1, b"http://ns.adobe.com/xap/1.0/\0<x/>".ljust(60000))
+    stored = opencv_read(plain)
+    data += png(stored, 2, 8, extra=chunk(b"eXIf", tiff))
+    assert distance(np.array(read_all(data)), np.array([upright(stored, value)] * 2)) <= 1
 
 
-@pytest.mark.parametrize(("mode", "options"), [("L", {}), ("RGB", {}), ("RGB", {"progressive": True}), ("CMYK", {})])
-def test_jpeg(mode, options):
-    picture = Image.fromarray(noise(21, 33, 4), "CMYK") if mode == "CMYK" else Image.fromarray(smooth()).convert(mode)
-    data = pillow(picture, "JPEG", **options)
-    opened = Image.open(io.BytesIO(data))
-    if mode == "CMYK":
-        paper = 255.0 - np.array(opened)
-        expected = np.round(paper[..., :3] * paper[..., 3:] / 255)
-    else:
-        expected = np.array(opened)
-    assert distance(read(data, "colour"), expected) <= 1
-    assert distance(read(data), expected if mode == "L" else luma(expected)) <= 1
+@pytest.mark.parametrize("picture", [noise(21, 33), noise(21, 33, 3)], ids=["grey", "colour"])
+def test_jpeg_codings(picture):
+    plain = jpeg(picture)
+    without_tables = plain[: plain.index(b"\xff\xc4")] + plain[plain.index(b"\xff\xda") :]
+    stray_bytes = plain.replace(b"\xff\xda", b"stray\xff\xda")
+    others = jpeg(picture, cv2.IMWRITE_JPEG_PROGRESSIVE, 1) + jpeg(picture, cv2.IMWRITE_JPEG_RST_INTERVAL, 1)
+    data = plain + without_tables + stray_bytes + others
+    assert distance(np.array(read_all(data)), np.array([opencv_read(plain)] * 5)) <= 1
+    stored_y = cv2.imdecode(np.frombuffer(plain, "u1"), cv2.IMREAD_GRAYSCALE)
+    assert distance(np.array(read_greys(data)), np.array([stored_y] * 5)) <= 1
 
 
-def test_jpeg_that_lost_data_is_refused_even_with_an_end_marker():
-    data = pillow(noise(64, 64), "JPEG")
-    assert "premature end" in refusal(data[:-500] + b"\xff\xd9")
-    assert "truncated" in refusal(data[:-500] + data)
+@pytest.mark.parametrize(
+    ("levels", "transform", "rgb"),
+    [
+        ((200, 100, 50), 0, (200, 100, 50)),
+        ((200, 100, 50, 153), 0, (120, 60, 30)),
+        ((55, 155, 205, 102), None, (120, 60, 30)),
+        ((131, 170, 74, 153), 2, (120, 60, 30)),
+    ],
+    ids=["rgb", "adobe cmyk", "plain cmyk", "ycck"],
+)
+def test_jpeg_colour_spaces(levels, transform, rgb):
+    data, expected = flat_jpeg(levels, transform), np.full((8, 8, 3), rgb)
+    assert distance(read(data), expected) <= 1
+    assert distance(read_grey(data), luma(expected)) <= 1
+
+
+@pytest.mark.parametrize("progressive", [0, 1])
+def test_jpeg_that_lost_data_is_refused_even_with_an_end_marker(progressive):
+    data = jpeg(noise(64, 64), cv2.IMWRITE_JPEG_PROGRESSIVE, progressive)
+    assert "premature end" in refusal(data[:-200] + b"\xff\xd9")
+    assert "truncated" in refusal(data[:-200] + data)
 
 
 def test_thumbnails_and_padding_do_not_split_a_jpeg_stream():
     frames = [smooth()[..., channel] for channel in range(3)]
-    thumbnail = b"Exif\0\0" + orientation_tiff(1, "<") + pillow(noise(4, 4), "JPEG")
-    parts = [with_segment(pillow(frame, "JPEG", quality=98), 0xE1, thumbnail) for frame in frames]
+    thumbnail = b"Exif\0\0" + orientation_tiff(1, "<") + jpeg(noise(4, 4))
+    parts = [with_segment(jpeg(frame, cv2.IMWRITE_JPEG_QUALITY, 98), 0xE1, thumbnail) for frame in frames]
     assert distance(np.array(read_all(bytes(37).join(parts))), np.array(frames)) <= 3
 
 
 def test_what_phones_append_is_no_frame(tmp_path):
-    main, preview = pillow(smooth(), "JPEG"), pillow(noise(4, 4), "JPEG")
+    main, preview = jpeg(smooth()), jpeg(noise(4, 4))
     index = b"MPF\0II" + struct.pack("<HIHHHIII", 42, 8, 1, 0xB002, 7, 32, 26, 0)
     size = len(main) + 4 + len(index) + 32
     index += struct.pack("<IIII", 0, size, 0, 0) + struct.pack("<IIII", 0, len(preview), size - 10, 0)
     photo = with_segment(main, 0xE2, index) + preview
-    assert [frame.shape for frame in read_all(photo + photo)] == [(21, 33)] * 2
+    assert [frame.shape for frame in read_greys(photo + photo)] == [(21, 33)] * 2
 
     video = b"\0\0\0\x18ftypmp42" + noise(5000).tobytes()
-    assert read(main + video).shape == (21, 33)
+    assert read_grey(main + video).shape == (21, 33)
     (tmp_path / "a.jpg").write_bytes(main + video + preview)
-    assert len(unpack(PROBE.run("io_probe", "grey", tmp_path / "a.jpg"))) == 1
+    assert len(read_all(tmp_path / "a.jpg")) == 1
     without_jfif = main[:2] + main[20:]
     assert "between two frames" in refusal(main + video + without_jfif)
 
@@ -191,17 +204,30 @@ def test_what_phones_append_is_no_frame(tmp_path):
         (b"P5#a\n2#b\n\t1 #c\n15\n\x00\x0f\n", [[0, 15]], 15),
         (b"P5 1 1 4095\n\x0a\x01", [[2561]], 4095),
         (b"P6 1 1 65535\n\xff\xff\xff\xff\xff\xff", [[65535]], 65535),
-        (b"Pf\n1 2\n-0.003922\n" + struct.pack("<2f", 0.25, 2), [[2], [0.25]], 1),
-        (b"Pf\r\n1 1\r\n1.0\r\n" + struct.pack(">f", 0.5), [[0.5]], 1),
-        (b"PF\n1 1\n-1\n" + struct.pack("<3f", 1, 0, 0), [[9798 / 32768]], 1),
+        (b"Pf\n1 2\n-0.003922\n" + struct.pack("<2f", 0.25, 1), [[65535], [16384]], 65535),
+        (b"Pf\r\n1 1\r\n1.0\r\n" + struct.pack(">f", 0.75), [[49151]], 65535),
+        (b"PF\n1 1\n-1\n" + struct.pack("<3f", 1, 0, 0), [[19596]], 65535),
         (npy(np.array([[[255, 0, 0, 9]]], "u1")), [[76]], 255),
         (npy(np.array([[1, 258]], ">u2")), [[1, 258]], 65535),
-        (npy(np.array([[-3, 300]], "i8")), [[-3, 300]], 1),
+        (npy(np.array([[3, 300]], "i8")), [[3, 300]], 65535),
+        (b"\x93NUMPY\2\0\x39\0\0\0{'shape': (1, 2), 'fortran_order': False, 'descr': '|u1'}ab", [[97, 98]], 255),
     ],
 )
 def test_small_files(data, expected, white):
-    image, declared = read_with_white(data)
+    ((image, declared),) = load_pnm(convert(data, "image", "pgm"))
     assert (image.tolist(), declared) == (expected, white)
+
+
+def test_each_pnm_of_a_stream_has_its_own_maxval():
+    frames = load_pnm(convert(b"P5 1 1 255\n\nP5 1 1 1023\n\3\0\n\nP6 1 1 9\n\7\7\7", "image", "pgm"))
+    assert [(image.item(), white) for image, white in frames] == [(10, 255), (768, 1023), (7, 9)]
+
+
+def test_the_first_bytes_decide_and_not_the_name(tmp_path):
+    picture = noise(5, 7)
+    for name, form in [("1.JPG", ".png"), ("2", ".bmp"), ("3 (copy) 50%.png", ".pgm")]:
+        (tmp_path / name).write_bytes(opencv_write(picture, form))
+    assert np.array_equal(read_all(tmp_path), [picture] * 3)
 
 
 @pytest.mark.parametrize(
@@ -222,9 +248,9 @@ def test_y4m_layouts(tag, chroma, depth):
     frames = noise(3, 3, 5, most=2**depth - 1)
     data = f"YUV4MPEG2 H3 W5 {tag}\n".encode()
     data += b"".join(b"FRAME Ip\n" + frame.tobytes() + b"\1" * chroma for frame in frames)
-    decoded = unpack(PROBE.run("io_probe", "grey", "-", stdin=data))
+    decoded = load_pnm(convert(data, "image", "pgm"))
     assert [(image.tolist(), white) for image, white in decoded] == [(f.tolist(), 2**depth - 1) for f in frames]
-    assert np.array(read_all(data, "colour")).shape == ((3, 3, 5, 3) if chroma else (3, 3, 5))
+    assert np.array(read_all(data)).shape == ((3, 3, 5, 3) if chroma else (3, 3, 5))
 
 
 @needs_ffmpeg
@@ -232,28 +258,22 @@ def test_y4m_layouts(tag, chroma, depth):
 def test_y4m_colours_from_ffmpeg(layout):
     picture = smooth(120, 160)
     command = f"ffmpeg -v error -i - -pix_fmt {layout} -strict -1 -f yuv4mpegpipe -".split()
-    image, white = read_with_white(execute(command, pillow(picture, "PPM")).stdout, "colour")
+    ((image, white),) = load_pnm(convert(execute(command, opencv_write(picture, ".ppm")).stdout, "image", "ppm"))
     assert distance(image * (255 / white), picture) <= 4
 
 
 @needs_ffmpeg
 @pytest.mark.parametrize("picture", [smooth(120, 160), smooth(121, 160), smooth(120, 161), noise(5, 7)])
 def test_y4m_output_reaches_mp4(picture, tmp_path):
-    video = write(pillow(picture, "PPM") * 2, "colour", "y4m")
+    video = convert(npy(picture) * 2, "image", "y4m")
     back = execute(["ffmpeg", "-v", "error", "-i", "-", "-frames", "1", "-f", "image2pipe", "-c", "png", "-"], video)
     assert distance(opencv_read(back.stdout), picture) <= 5
     assert execute(["ffmpeg", "-i", "-", tmp_path / "out.mp4"], video).returncode == 0
 
 
-@pytest.mark.parametrize("form", ["png", "ppm"])
-@pytest.mark.parametrize("picture", [noise(9, 7), noise(9, 7, 3), noise(9, 7, most=65535), noise(9, 7, 3, most=65535)])
-def test_pictures_are_written_exactly(picture, form):
-    assert distance(opencv_read(write(npy(picture), "colour", form)), picture) == 0
-
-
 def test_jpeg_output_of_several_buffers():
     picture = smooth(600, 700) + noise(600, 700, 1, most=12)
-    data = write(npy(picture), "colour", "jpg")
+    data = convert(npy(picture), "image", "jpg")
     assert len(data) > 1 << 16
     assert np.abs(opencv_read(data) - picture.astype(float)).mean() < 3
 
@@ -277,14 +297,13 @@ KITTI_FLOW = np.where(np.isinf(FLOW[..., :1]), 0, np.dstack([FLOW * 64 + 32768, 
     ids=["flo", "kitti", "npy", "fortran", "half", "batch", "pfm"],
 )
 def test_flow_is_read(data):
-    assert [field.tolist() for field in read_all(data * 2, "field")] == [FLOW.tolist()] * 2
+    assert np.array_equal(files.read_flo(convert(data * 2, "flow", "flo")), [np.minimum(FLOW, 1e10)] * 2)
     assert "holds flow, not disparity" in refusal(data, "disparity")
 
 
 def test_flow_is_written():
-    assert np.array_equal(files.read_flo(write(npy(FLOW), "flow", "flo"))[0], np.minimum(FLOW, 1e10))
-    assert np.array_equal(opencv_read(write(npy(FLOW), "flow", "png")), KITTI_FLOW)
-    array = np.load(io.BytesIO(write(npy(FLOW), "flow", "npy")))
+    assert np.array_equal(opencv_read(convert(npy(FLOW), "flow", "png")), KITTI_FLOW)
+    array = read(npy(FLOW), "flow")
     assert np.array_equal(array, np.where(np.isinf(FLOW), np.nan, FLOW), equal_nan=True)
 
 
@@ -293,10 +312,9 @@ def test_disparity_is_read_and_written():
     holed = np.where(np.isinf(DISPARITY), np.nan, DISPARITY)
     for data in (files.pfm_bytes(holed), npy(holed), png(codes, 0, 16)):
         assert np.array_equal(read(data, "disparity"), DISPARITY)
-    assert np.array_equal(files.read_pfm(write(npy(holed), "disparity", "pfm"))[0], DISPARITY)
-    assert np.array_equal(np.load(io.BytesIO(write(npy(holed), "disparity", "npy"))), DISPARITY)
-    assert np.array_equal(opencv_read(write(npy(holed), "disparity", "png")), codes)
-    assert opencv_read(write(npy(np.zeros((1, 1))), "disparity", "png")).tolist() == [[1]]
+    assert np.array_equal(files.read_pfm(convert(npy(holed), "disparity", "pfm"))[0], DISPARITY)
+    assert np.array_equal(opencv_read(convert(npy(holed), "disparity", "png")), codes)
+    assert opencv_read(convert(npy(np.zeros((1, 1))), "disparity", "png")).tolist() == [[1]]
 
 
 def test_what_kitti_cannot_hold_names_a_format_that_can():
@@ -307,35 +325,39 @@ def test_what_kitti_cannot_hold_names_a_format_that_can():
 
 
 REFUSALS = [
-    (b"", "grey", "empty"),
-    (b"YUV4MPEG2 W2 H2\n", "grey", "no frame"),
-    (b"YUV4MPEG2 W1 H1 Cmono\nFRAME\nabFRAME\nc", "grey", "not a frame"),
-    (b"YUV4MPEG2 W2 H2 C410\nFRAME\n", "grey", "C410"),
-    (b"P5 1 1 0\n\0", "grey", "maxval 0"),
-    (b"P5 1 1 100\n\xff", "grey", "maximum, 100"),
-    (b"P5 0 5 255\n", "grey", "0x5"),
-    (b"P5 -1 5 255\n", "grey", "'-1'"),
-    (b"P5 100000 100000 255\n", "grey", "100000x100000"),
-    (b"YUV4MPEG2 W40000 H40000\n", "grey", "40000x40000"),
+    (b"", "image", "empty"),
+    (b"YUV4MPEG2 W2 H2\n", "image", "no frame"),
+    (b"YUV4MPEG2 W1 H1 Cmono\nFRAME\nabFRAME\nc", "image", "not a frame"),
+    (b"YUV4MPEG2 W2 H2 C410\nFRAME\n", "image", "C410"),
+    (b"P5 1 1 0\n\0", "image", "maxval 0"),
+    (b"P5 1 1 100\n\xff", "image", "maximum, 100"),
+    (b"P5 0 5 255\n", "image", "0x5"),
+    (b"P5 -1 5 255\n", "image", "'-1'"),
+    (b"P5 100000 100000 255\n", "image", "100000x100000"),
+    (b"YUV4MPEG2 W40000 H40000\n", "image", "40000x40000"),
     (b"PIEH" + struct.pack("<2i", 100000, 1), "flow", "100000x1"),
-    (png(noise(1, 1), 0, 8, size=(100000, 100000)), "grey", "100000x100000"),
-    (pillow(noise(4, 4), "GIF"), "grey", "GIF"),
-    (pillow(noise(4, 4), "PNG") + pillow(noise(4, 4), "GIF"), "grey", "GIF pictures"),
-    (pillow(noise(4, 4), "PNG") + b"\x89PN", "grey", "truncated"),
-    (b"RIFF\0\0\0\0WEBPVP8 ", "grey", "WebP"),
-    (b"\n<!DOCTYPE html>", "grey", "HTML"),
-    (b"version https://git-lfs.github.com/spec/v1\n", "grey", "git lfs pull"),
-    (b"\0\0\0\x20ftypisom", "grey", "-i VIDEO -fps_mode passthrough"),
-    (b"x y\n1 2\n", "grey", "text"),
-    (pillow(noise(4, 4, 3), "PNG"), "flow", "8-bit"),
-    (pillow(noise(4, 4), "JPEG"), "disparity", "JPEG picture"),
-    (files.flo_bytes(FLOW), "grey", "flow field"),
+    (png(noise(1, 1), 0, 8, size=(100000, 100000)), "image", "100000x100000"),
+    (b"GIF89a\4\0\4\0", "image", "GIF"),
+    (opencv_write(noise(4, 4), ".png") + b"GIF89a\4\0\4\0", "image", "GIF pictures"),
+    (opencv_write(noise(4, 4), ".png") + b"\x89PN", "image", "truncated"),
+    (png(noise(4, 4), 0, 8)[:-13] + b"!" + chunk(b"IEND", b""), "image", "CRC"),
+    (b"YUV4MPEG2 W2 H1 Cmono\nFRAME\nabFRAME\nc", "image", "frame 1: truncated"),
+    (b"\0\0\0\x18ftypheic", "image", "HEIC"),
+    (b"PK\3\4", "flow", ".npz"),
+    (b"RIFF\0\0\0\0WEBPVP8 ", "image", "WebP"),
+    (b"\n<!DOCTYPE html>", "image", "HTML"),
+    (b"version https://git-lfs.github.com/spec/v1\n", "image", "git lfs pull"),
+    (b"\0\0\0\x20ftypisom", "image", "-i VIDEO -fps_mode passthrough"),
+    (b"x y\n1 2\n", "image", "text"),
+    (opencv_write(noise(4, 4, 3), ".png"), "flow", "8-bit"),
+    (jpeg(noise(4, 4)), "disparity", "JPEG picture"),
+    (files.flo_bytes(FLOW), "image", "flow field"),
     (npy(noise(4, 4).astype("i2")), "disparity", "integers"),
     (npy(np.zeros((5, 6, 7))), "flow", "(5, 6, 7)"),
     (npy(np.array([{}])), "flow", "objects"),
 ]
 
 
-@pytest.mark.parametrize(("data", "content", "cause"), REFUSALS, ids=[cause for *_, cause in REFUSALS])
-def test_refusals_name_their_cause(data, content, cause):
-    assert cause in refusal(data, content)
+@pytest.mark.parametrize(("data", "kind", "cause"), REFUSALS, ids=[cause for *_, cause in REFUSALS])
+def test_refusals_name_their_cause(data, kind, cause):
+    assert cause in refusal(data, kind)

@@ -1,20 +1,12 @@
 """Point lists as people, spreadsheets and programs write them."""
 
-import io
-
 import numpy as np
 import pytest
 
-from support.builds import SANITIZED, Tools
+from support import convert
+from support.convert import npy
 
-PROBE = Tools(SANITIZED / "tests" / "unit", "cpu")
 POINTS = [[10, 12], [1048.5, -0.25]]
-
-
-def npy(array):
-    out = io.BytesIO()
-    np.save(out, array)
-    return out.getvalue()
 
 
 def as_bytes(data):
@@ -22,7 +14,7 @@ def as_bytes(data):
 
 
 def read(data):
-    return np.frombuffer(PROBE.run("io_probe", "points", "-", stdin=as_bytes(data)), "f4").reshape(-1, 2).tolist()
+    return convert.read(as_bytes(data), "points").tolist()
 
 
 FORMS = {
@@ -51,7 +43,7 @@ FORMS = {
     "numpy print": "[[  10.     12.  ]\n [1048.5    -0.25]]\n",
     "tuples": "[\n(10, 12),\n(1048.5, -0.25),\n]\n",
     "joined files": "x,y\n10,12\nx,y\n1048.5,-0.25\n",
-    "first frame": "frame\tx\ty\tsize\n3\t10\t12\t31\n3\t1048.5\t-0.25\t31\n4\t1\t2\t31\n",
+    "one frame": "frame\tx\ty\tsize\n3\t10\t12\t31\n3\t1048.5\t-0.25\t31\n",
     "npy": npy(np.array(POINTS)),
     "npy of opencv": npy(np.array(POINTS, "f4")[:, None]),
     "npy transposed": npy(np.array(POINTS).T.copy().T),
@@ -71,6 +63,7 @@ FAULTS = {
     "1e60 2\n": "line 1: (1e+60, 2) is not a position",
     "[(1, 2), (3, 4)]\n": "no line starts with two numbers",
     "id,left,top\n1,10,12\n": "line 1: the header does not show",
+    "frame\tx\ty\n3\t10\t12\n4\t1\t2\n": "several frames",
     "some words\n": "no line starts with two numbers",
     "\n": "empty",
     "P5 1 1 255\n7": "PNM file, not a point list",
@@ -92,6 +85,6 @@ def test_a_header_alone_is_an_empty_list(data):
 
 @pytest.mark.parametrize(("data", "cause"), FAULTS.items(), ids=FAULTS.values())
 def test_faults_name_the_line(data, cause):
-    line = PROBE.refuse(1, "io_probe", "points", "-", stdin=as_bytes(data))
+    line = convert.refusal(as_bytes(data), "points")
     assert "stdin: " in line
     assert cause in line

@@ -28,6 +28,7 @@ else
 endif
 
 io_dep = declare_dependency(
+  compile_args: '-DHAVE_TIFF=@0@'.format(have_tiff.to_int()),
   dependencies: [base_dep, codec_deps],
   link_with: static_library(
     'io',

@@ -186,7 +186,11 @@ bool tiff_read_samples(TiffHandle *handle, const TiffLayout *layout, size_t chan
 
 bool tiff_read_ycbcr(TiffHandle *handle, const TiffLayout *layout, Image *image, Error *error) {
     char reason[REASON_SIZE] = "";
-    if (layout->bits != 8 || layout->samples != 3 || !TIFFRGBAImageOK(handle->tiff, reason))
+    uint16_t across = 0, down = 0;
+    TIFFGetField(handle->tiff, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    // With four rows to a chroma sample, libtiff drops the end of a strip at some widths.
+    if (layout->bits != 8 || layout->samples != 3 || down > 2 ||
+        !TIFFRGBAImageOK(handle->tiff, reason))
         return error_set(error, "this kind of YCbCr TIFF is not read; save it as RGB or grey");
     const size_t count = layout->width * layout->height;
     uint32_t *pixels = memory_allocate(count, sizeof *pixels, error);

@@ -188,10 +188,10 @@ def test_a_cut_keeps_the_pages_before_it(checked, given):
         assert done.stderr.endswith(b"frame 2: truncated TIFF\n")
 
 
-def test_junk_between_files_does_not_hide_frames():
+def test_junk_between_files_does_not_hide_frames(given):
     data = tiff.file(page(GREY))
-    assert_frames(read_all(data + b"a note from the microscope"), [GREY])
-    assert "between two frames" in refusal(data + b"a note from the microscope" + data)
+    assert_frames(read_all(given(data + b"spare bytes" + data + b"a long note" * 20)), [GREY] * 2)
+    assert "between two frames" in refusal(given(data * 2 + b"!" + data[1:] + data))
 
 
 def test_floats_are_fields_with_no_data_unknown():

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PICTURE_MARK_BYTES = 18, LEAST_JPEG_MARKER = 0xc0 };
+enum { PICTURE_MARK_BYTES = 18, MOST_SPARE_BYTES = 64, LEAST_JPEG_MARKER = 0xc0 };
 
 // What reader_peek() has cut.
 typedef struct {
@@ -102,6 +102,18 @@ static bool find_picture(Source *source, Format last) {
     return false;
 }
 
+// Some writers end a TIFF with a few bytes that nothing points to: too few to be a damaged frame.
+static bool skip_to_near_tiff(Source *source) {
+    const size_t held = source_fill(source, MOST_SPARE_BYTES);
+    for (size_t spare = 0; spare < held && spare < MOST_SPARE_BYTES; spare++) {
+        if (format_sniff(source_bytes(source) + spare, held - spare) == FORMAT_TIFF) {
+            source_advance(source, spare);
+            return true;
+        }
+    }
+    return false;
+}
+
 // Whether the input ends inside the signature of a picture.
 static bool is_cut_signature(const uint8_t *start, size_t size) {
     return (size == 2 && memcmp(start, "\xff\xd8", size) == 0) ||
@@ -121,6 +133,8 @@ static void skip_appendix(Reader *reader) {
     if (sniff(source, &size) != FORMAT_UNKNOWN || is_cut_signature(source_bytes(source), size))
         return;
     if (format_is_foreign_picture(source_bytes(source), size))
+        return;
+    if (reader->format == FORMAT_TIFF && skip_to_near_tiff(source))
         return;
     // A lone file ends here, whatever its appendix holds. A stream must not lose frames unseen.
     const bool lone_file = source->is_regular && reader->files == 1;

@@ -244,7 +244,7 @@ def test_shards_are_runs_of_the_whole_list_in_natural_order(tmp_path):
     for number in (1, 2, 10):
         write(tmp_path / f"videos/{number}.MP4", b"")
     shards = [plan(tmp_path, "videos", "-o", "flow/%p-%f", "-s", f"{k}/4") for k in range(4)]
-    assert shards == [[], *([(f"videos/{number}.MP4", f"flow/videos-{number}.MP4")] for number in (1, 2, 10))]
+    assert shards == [*([(f"videos/{number}.MP4", f"flow/videos-{number}.MP4")] for number in (1, 2, 10)), []]
     assert os.listdir(tmp_path) == ["videos"]
 
 

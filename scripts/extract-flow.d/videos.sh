@@ -89,7 +89,8 @@ gather_videos() {
 
 # Fills $pending with the numbers of this shard's unfinished videos, and $stamps by their paths.
 find_pending() {
-    local first=$((shard * ${#videos[@]} / shards)) end=$(((shard + 1) * ${#videos[@]} / shards)) i name stamp
+    local count=${#videos[@]} i name stamp
+    local first=$(((shard * count + shards - 1) / shards)) end=$((((shard + 1) * count + shards - 1) / shards))
     while IFS= read -rd '' name && read -rd '' stamp; do
         stamps[$name]=$stamp
     done < <(printf '%s\0' "${videos[@]:first:end-first}" | xargs -0 stat -L --printf '%n\0%s %.9Y\0' -- 2>/dev/null)

@@ -5,7 +5,6 @@ import io
 import cv2
 import numpy as np
 import pytest
-from skimage.color import rgb2lab
 
 from support import files
 
@@ -27,6 +26,10 @@ def pictures(data):
 
 def field_bytes(*fields):
     return b"".join(files.flo_bytes(field) if field.ndim == 3 else files.pfm_bytes(field) for field in fields)
+
+
+def lightness_of(colours):
+    return cv2.cvtColor(np.array([colours], "f4") / 255, cv2.COLOR_RGB2Lab)[0, :, 0]
 
 
 def table(header, *rows):
@@ -79,7 +82,7 @@ def test_landmarks_of_the_wheel(draw):
 def test_disparity_lightens_evenly_and_stays_clear_of_unknown(draw):
     ramp = np.append(np.linspace(-5, 20, 33), np.inf)[None]
     (picture,) = draw(field_bytes(ramp))
-    lightness = rgb2lab(picture / 255)[0, :-1, 0]
+    lightness = lightness_of(picture[0, :-1])
     steps = np.diff(lightness)
     assert picture[0, -1].tolist() == [0, 0, 0]
     assert lightness[0] > 15
@@ -279,3 +282,77 @@ def test_one_picture_takes_a_table_of_any_one_frame(checked, draw, clip, tmp_pat
     line = checked.refuse(1, "cv-viz", "-", picture, "-o", tmp_path / "out.png", stdin=later + b"8\t1\t1\n")
     assert "a row for frame 8" in line
     assert not (tmp_path / "out.png").exists()
+
+
+# The error classes as docs/cv-viz.md lists them: their ends, and their colours.
+ERROR_ENDS = [0.25, 0.5, 1, 2, 3, 5, 10, 20]
+ERROR_CODES = "152569 143c7e 125492 106ba5 1384b7 f36d32 ff9201 ffb920 fcdf25"
+ERROR_COLOURS = [list(bytes.fromhex(code)) for code in ERROR_CODES.split()]
+
+
+@pytest.fixture
+def error_map(draw, tmp_path):
+    def make(result, truth, *options):
+        (tmp_path / "truth").write_bytes(field_bytes(np.array(truth, float)))
+        return draw(field_bytes(np.array(result, float)), "--error", "-", tmp_path / "truth", *options)[0]
+
+    return make
+
+
+def test_errors_have_fixed_classes(error_map):
+    errors = np.array([[0, *ERROR_ENDS], [*ERROR_ENDS, 1e6], [0, *np.add(ERROR_ENDS, 0.01)]])
+    picture = error_map(30 - errors, np.full_like(errors, 30))
+    assert picture[1].tolist() == picture[2].tolist() == ERROR_COLOURS
+    assert picture[0].tolist() == ERROR_COLOURS[:1] + ERROR_COLOURS[:-1]
+    assert error_map([[(4, 5), (4, 5.1)]], [[(1, 1)] * 2])[0].tolist() == ERROR_COLOURS[5:7]
+
+
+def test_the_order_of_errors_shows_without_colour():
+    assert np.diff(lightness_of([(0, 0, 0), *ERROR_COLOURS, (255, 255, 255)])).min() > 6
+
+
+def test_an_error_map_shows_holes_masks_and_missing_truth(error_map, tmp_path):
+    result, truth = [[1, np.inf, 1, 1]], [[1, 1, np.inf, 1]]
+    right, white, black = ERROR_COLOURS[0], [255] * 3, [0] * 3
+    assert error_map(result, truth)[0].tolist() == [right, white, black, right]
+    mask = files.save(tmp_path / "mask.pgm", np.array([[1, 1, 1, 0]], "u1"))
+    assert error_map(result, truth, "--holes", "fill", "-m", mask)[0].tolist() == [right, right, black, black]
+    assert error_map([[1]], [[2, 2], [2, 2]], "--enlarge").tolist() == [[right] * 2] * 2
+
+
+def test_error_maps_of_folders(checked, tmp_path):
+    for name, level in (("a", 4), ("b", 200), ("c", 4)):
+        files.save(tmp_path / "truth" / f"{name}.pgm", np.array([[level]], "u1"))
+    for name in "bc":
+        files.save(tmp_path / "result" / f"{name}.pfm", np.array([[1.0]]))
+    both = tmp_path / "result", tmp_path / "truth"
+    assert "a.*" in checked.refuse(1, "cv-viz", "--error", "--truth-scale", 4, *both, "-o", tmp_path / "%s.ppm")
+    drawn = {path.stem: pictures(path.read_bytes())[0][0, 0].tolist() for path in tmp_path.glob("*.ppm")}
+    assert drawn == {"b": ERROR_COLOURS[-1], "c": ERROR_COLOURS[0]}
+    assert "fixed scale" in checked.refuse(2, "cv-viz", "--error", "--max", 3, *both)
+    assert "RESULT TRUTH" in checked.refuse(2, "cv-viz", "--error", both[0])
+    assert "--truth-scale goes with --error" in checked.refuse(2, "cv-viz", "--truth-scale", 4, *both)
+    assert "--error" in checked.refuse(2, "cv-viz", "-l", "-", stdin=b"a\tb\n")
+
+
+@pytest.mark.parametrize("kind", ["fields", "tracks", "matches"])
+def test_shards_and_resumed_runs_draw_the_same(checked, clip, tmp_path, kind):
+    source = tmp_path / "source"
+    data, arguments = {
+        "fields": (field_bytes(*(np.array([[1.0, i]]) for i in range(5))), ["--max", 4, source]),
+        "tracks": (table(TRACKS, *((i, 0, 10 * i, 9, "ok", 0) for i in range(5))), [source, clip(5)]),
+        "matches": (table("xa\tya\txb\tyb\tpair\n", *((5, 9 * i, 5, 5, i) for i in range(5))), [source, clip(6)]),
+    }[kind]
+    source.write_bytes(data)
+    whole = checked.run("cv-viz", "-f", "ppm", *arguments)
+    assert b"".join(checked.run("cv-viz", "-f", "ppm", "-s", f"{k}/3", *arguments) for k in range(3)) == whole
+    for options in (["-s", "1/3"], ["-r"], ["-r"], ["--dry-run"]):
+        checked.run("cv-viz", *options, *arguments, "-o", tmp_path / "out" / "%d.ppm")
+    assert b"".join(path.read_bytes() for path in sorted((tmp_path / "out").iterdir())) == whole
+
+
+@pytest.mark.parametrize("option", ["-r", "-s0/2"])
+def test_what_depends_on_skipped_items_is_refused(checked, clip, tmp_path, option):
+    options = option, "-o", tmp_path / "%d.png"
+    assert "give --max" in checked.refuse(2, "cv-viz", *options, stdin=field_bytes(np.ones((1, 1))))
+    assert "one folder or stream" in checked.refuse(2, "cv-viz", *options, "-", clip(2), clip(3), stdin=table(TRACKS))

@@ -1,12 +1,15 @@
-// Draws what the other tools write: flow and disparity in colour, and tables over their frames.
+// Draws what the other tools write: fields and their errors in colour, and tables over frames.
 #include "common/cli/folder.h"
+#include "common/cli/option_value.h"
 #include "common/cli/options.h"
 #include "common/cli/pipeline.h"
 #include "common/cli/report.h"
 #include "common/io/encode.h"
+#include "tools/viz/error_map.h"
 #include "tools/viz/field.h"
 #include "tools/viz/matches.h"
 #include "tools/viz/overlay.h"
+#include "tools/viz/scaler.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +17,8 @@
 #include <unistd.h>
 
 typedef struct {
+    ComparisonSettings comparison;
+    bool error;
     const char *most, *least;
     int tail;
     float fps;
@@ -45,6 +50,12 @@ static const Option OPTIONS[] = {
      .help = "frames a second of y4m output",
      .least = 0.001,
      .most = 10000},
+    {.name = "error",
+     .type = OPTION_SWITCH,
+     .offset = offsetof(Settings, error),
+     .help =
+         "draw the error of RESULT against TRUTH; the options below are for this, and mean what "
+         "they do in cv-eval"},
     {0},
 };
 
@@ -52,26 +63,25 @@ static const Format FORMATS[] = {FORMAT_PNG, FORMAT_JPEG, FORMAT_PNM, FORMAT_Y4M
 
 static const Command COMMAND = {
     .name = "cv-viz",
-    .operands = "[FIELDS... | TABLE FRAMES...]",
+    .operands = "[FIELDS... | TABLE FRAMES... | --error RESULT TRUTH]",
     .summary =
         "Draws flow on the Middlebury colour wheel and disparity from dark blue (far) to\n"
         "yellow (near); unknown is black. Given a table from cv-features, cv-lk or cv-match and\n"
         "its frames, draws the keypoints, tracks or matches over them. With no operand it reads\n"
-        "stdin.",
+        "stdin. An error map is blue up to 3 px and orange to yellow beyond, lighter with more\n"
+        "error; holes are white, and pixels without truth black.",
     .examples = "cv-sgm left.png right.png | cv-viz -o disparity.png\n"
                 "cv-viz --max 20 flow/ -o pictures/%s.jpg\n"
                 "cv-farneback clip.y4m | cv-viz -f y4m | ffmpeg -i - flow.mp4\n"
+                "cv-viz --error disparity/ truth/ -o errors/%s.png\n"
                 "cv-features a.png | cv-viz - a.png -o keypoints.png\n"
                 "cv-match a.tsv b.tsv | cv-viz - a.png b.png -o matches.png\n"
                 "cv-viz tracks.tsv frames/ -o tracks.y4m",
     .options = OPTIONS,
+    .more_options = COMPARISON_OPTIONS,
     .formats = FORMATS,
+    .takes_pairs = true,
 };
-
-// The fields that share a scale.
-typedef struct {
-    size_t first_item, width, height, channels;
-} Series;
 
 typedef struct {
     Settings settings;
@@ -79,71 +89,15 @@ typedef struct {
     Table table;
     Overlay *overlay;   // NULL but for keypoints and tracks
     MatchTable matches; // its table is NULL but for matches
-    Scale given;        // NaN where it is left to the fields
-    Scale scale;
-    Series series;
-    bool scale_settled, warned;
+    Comparer comparer;
+    Scaler scaler;
 } Viz;
-
-static bool parse_bound(const char *option, const char *text, float *bound, Error *error) {
-    const double largest = 1e9;
-    double value = NAN;
-    if (strcmp(text, "auto") != 0 && !(text_parse_number(text, &value) && fabs(value) <= largest))
-        return error_set(error, "%s: '%s' is not a number of pixels, or auto", option, text);
-    *bound = (float)value;
-    return true;
-}
-
-static bool parse_scale(const Settings *settings, Scale *given, Error *error) {
-    if (!parse_bound("--max", settings->most, &given->most, error) ||
-        !parse_bound("--min", settings->least, &given->least, error))
-        return false;
-    if (isnan(given->least) && !isnan(given->most))
-        given->least = 0;
-    return !(given->most <= given->least) ||
-           error_set(error, "--max: %g is not above --min, which is %g", given->most, given->least);
-}
-
-static bool settle_scale(Viz *viz, const Input *input, Error *error) {
-    const bool is_flow = input->image.channels == 2;
-    Scale *scale = &viz->scale;
-    *scale = viz->given;
-    viz->scale_settled = true;
-    if (isnan(scale->most) && !scale_find(&input->image, scale, &viz->scale_settled, error))
-        return false;
-    if (!is_flow && isnan(viz->given.most) && !isnan(viz->given.least))
-        *scale = (Scale){viz->given.least, fmaxf(scale->most, viz->given.least + 1)};
-    if (is_flow && scale->most <= 0)
-        return error_set(error, "flow needs a --max above 0");
-    if (is_flow)
-        report_detail("%s: scale --max %g", input->name, scale->most);
-    else
-        report_detail("%s: scale --min %g --max %g", input->name, scale->least, scale->most);
-    return true;
-}
-
-static bool choose_scale(Viz *viz, Item *item, Error *error) {
-    const Input *input = item->inputs[0];
-    const Image *field = &input->image;
-    const Series series = {item->index - item->position, field->width, field->height,
-                           field->channels};
-    if (!viz->scale_settled || memcmp(&series, &viz->series, sizeof series) != 0) {
-        if (!settle_scale(viz, input, error))
-            return false;
-        viz->series = series;
-    } else if (!viz->warned && isnan(viz->given.most) && isnan(viz->given.least) &&
-               scale_is_outgrown(viz->scale, field)) {
-        viz->warned = true;
-        report_warning(
-            "%s: much of it is beyond the first field's scale of %g to %g; --max sets another",
-            input->name, viz->scale.least, viz->scale.most);
-    }
-    return buffer_append(&item->records, &viz->scale, sizeof viz->scale, error);
-}
 
 // Only decides what to draw, which depends on the items before. The drawing is spread over threads.
 static bool compute(void *context, Item *item, Error *error) {
     Viz *viz = context;
+    if (viz->settings.error)
+        return true;
     size_t width = 0, height = 0;
     for (size_t i = 0; i < item->input_count; i++) {
         const Image *image = &item->inputs[i]->image;
@@ -152,17 +106,19 @@ static bool compute(void *context, Item *item, Error *error) {
     }
     if (!image_reshape(&item->results[0], width, height, 3, SAMPLE_U8, error))
         return false;
-    if (!viz->overlay && !viz->matches.table)
-        return choose_scale(viz, item, error);
-    item->ends_run = viz->matches.table ? !matches_mark(&viz->matches, item, error)
-                                        : !overlay_mark(viz->overlay, item, error);
+    if (!viz->overlay && !viz->matches.rows.table)
+        return scaler_choose(&viz->scaler, item, error);
+    item->ends_run = viz->matches.rows.table ? !matches_mark(&viz->matches, item, error)
+                                             : !overlay_mark(viz->overlay, item, error);
     return !item->ends_run;
 }
 
-static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
+static bool paint(const void *context, Item *item, Error *error) {
     const Viz *viz = context;
-    const Image *picture = &item->results[0];
-    if (viz->overlay || viz->matches.table) {
+    Image *picture = &item->results[0];
+    if (viz->settings.error)
+        return error_map_draw(&viz->comparer, item, &viz->palette, picture, error);
+    if (viz->overlay || viz->matches.rows.table) {
         for (size_t i = 0, left = 0; i < item->input_count; left += item->inputs[i++]->image.width)
             canvas_copy_frame(picture, left, &item->inputs[i]->image, item->inputs[i]->white);
         canvas_draw_marks(picture, (const Mark *)item->records.data,
@@ -171,6 +127,12 @@ static bool encode(const void *context, const Item *item, Encoding *encoding, Er
         field_draw(&item->inputs[0]->image, *(const Scale *)item->records.data, &viz->palette,
                    picture);
     }
+    return true;
+}
+
+static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
+    const Viz *viz = context;
+    const Image *picture = &item->results[0];
     return (encoding->format != FORMAT_Y4M ||
             encode_y4m_header(picture, viz->settings.fps, &encoding->header, error)) &&
            encode_picture(picture, encoding->format, &encoding->body, error);
@@ -181,19 +143,28 @@ static int fail(int status, const Error *error) {
     return status;
 }
 
+static bool may_skip_items(const Pipeline *pipeline) {
+    return pipeline->selection.shard_count > 1 || pipeline->selection.resume;
+}
+
 static int draw_frames(const Viz *viz, const Pipeline *pipeline) {
     Error error;
     const char *path = pipeline->side_inputs[0];
     if (pipeline->operand_count == 0) {
         report_error("%s: a table is drawn over its frames; name them after it: cv-viz %s %s",
-                     source_name(path), path, viz->matches.table ? "A B" : "FRAMES...");
+                     source_name(path), path, viz->matches.rows.table ? "A B" : "FRAMES...");
+        return EXIT_USAGE;
+    }
+    // A table may count anew with each sequence, and a skipped one's length is not seen here.
+    if (viz->overlay && pipeline->operand_count > 1 && may_skip_items(pipeline)) {
+        report_error("with -s or -r, give a table's frames as one folder or stream");
         return EXIT_USAGE;
     }
     const int status = pipeline_run(pipeline);
-    if (status != EXIT_SUCCESS)
+    if (status != EXIT_SUCCESS || may_skip_items(pipeline) || pipeline->selection.dry_run)
         return status;
-    const bool whole = viz->matches.table ? matches_check_end(&viz->matches, &error)
-                                          : overlay_check_end(viz->overlay, &error);
+    const bool whole = viz->matches.rows.table ? matches_check_end(&viz->matches, &error)
+                                               : overlay_check_end(viz->overlay, &error);
     return whole ? status : fail(EXIT_FAILURE, &error);
 }
 
@@ -243,12 +214,21 @@ static bool check_operands(const Pipeline *pipeline, Error *error) {
     return pipeline_check_stdin(pipeline, error);
 }
 
+static int draw_fields(const Viz *viz, const Pipeline *pipeline) {
+    if (!isnan(viz->scaler.given.most) || !may_skip_items(pipeline))
+        return pipeline_run(pipeline);
+    reader_close(pipeline->opened);
+    report_error("-s and -r may skip the field that sets the scale, so give --max; -v shows what a "
+                 "plain run takes");
+    return EXIT_USAGE;
+}
+
 // The first bytes of the first operand tell a table from a field.
 static int draw(Viz *viz, Pipeline *pipeline) {
     Error error;
     const char *path = pipeline->operands[0];
     if (folder_exists(path))
-        return pipeline_run(pipeline);
+        return draw_fields(viz, pipeline);
     Reader *reader = reader_open(path, &error);
     if (!reader && is_named_table(path)) {
         error_prefix(&error, path);
@@ -264,7 +244,41 @@ static int draw(Viz *viz, Pipeline *pipeline) {
         return status;
     }
     pipeline->opened = reader;
-    return pipeline_run(pipeline);
+    return draw_fields(viz, pipeline);
+}
+
+static int draw_errors(Viz *viz, const Invocation *invocation, Pipeline *pipeline) {
+    Comparer *comparer = &viz->comparer;
+    Pairs pairs = {0};
+    Error error;
+    comparer->settings = &viz->settings.comparison;
+    if (!pairs_check_usage(invocation, &error) ||
+        !comparer_declare_inputs(comparer, pipeline, &error))
+        return fail(EXIT_USAGE, &error);
+    const bool ready = comparer_open(comparer, &error) &&
+                       pairs_find(invocation, list_rasters, list_rasters, &pairs, &error);
+    if (ready)
+        comparer_plan(comparer, &pairs, pipeline);
+    const int status = ready ? pipeline_run(pipeline) : fail(EXIT_FAILURE, &error);
+    pairs_free(&pairs);
+    comparer_close(comparer);
+    return status;
+}
+
+static bool check_mode(const Viz *viz, const Invocation *invocation, Error *error) {
+    if (viz->settings.error)
+        return (isnan(viz->scaler.given.most) && isnan(viz->scaler.given.least)) ||
+               error_set(error, "--error has a fixed scale, and takes no --max or --min");
+    if (invocation->listed_pairs)
+        return error_set(error,
+                         "%s: lists pairs, which go with --error; else give one path on each line",
+                         source_name(invocation->list));
+    const ComparisonSettings unset = {0};
+    for (const Option *option = COMPARISON_OPTIONS; option->name; option++)
+        if (strcmp(option_value_text(option, &viz->settings).text,
+                   option_value_text(option, &unset).text) != 0)
+            return error_set(error, "--%s goes with --error", option->name);
+    return true;
 }
 
 int main(int argc, char **argv) {
@@ -274,20 +288,15 @@ int main(int argc, char **argv) {
     int status = EXIT_FAILURE;
     if (!options_parse(&COMMAND, argc, argv, &viz.settings, &invocation, &status))
         return status;
-    Pipeline pipeline = {
-        .operands = invocation.operands,
-        .operand_count = invocation.operand_count,
-        .grouping = GROUP_SINGLE,
-        .content = CONTENT_FIELD,
-        .threads = (size_t)invocation.threads,
-        .destinations = {{invocation.output, invocation.format}},
-        .destination_count = 1,
-        .tool = &viz,
-        .compute = compute,
-        .encode = encode,
-    };
-    if (!parse_scale(&viz.settings, &viz.given, &error) || !check_operands(&pipeline, &error))
+    Pipeline pipeline = pipeline_for(&invocation);
+    pipeline.content = CONTENT_FIELD;
+    pipeline.tool = &viz;
+    pipeline.compute = compute;
+    pipeline.finish = paint;
+    pipeline.encode = encode;
+    if (!scaler_start(&viz.scaler, viz.settings.least, viz.settings.most, &error) ||
+        !check_mode(&viz, &invocation, &error) || !check_operands(&pipeline, &error))
         return fail(EXIT_USAGE, &error);
     palette_build(&viz.palette);
-    return draw(&viz, &pipeline);
+    return viz.settings.error ? draw_errors(&viz, &invocation, &pipeline) : draw(&viz, &pipeline);
 }

@@ -1,4 +1,5 @@
 subdir('support')
+subdir('eval')
 subdir('viz')
 
 # The tools that run on a device; the tests build them again over the CUDA shim.
@@ -13,4 +14,5 @@ endforeach
 executable('cv-convert', 'cv-convert.c', 'convert/format_word.c', 'convert/kind.c',
            'convert/samples.c', dependencies: cli_dep, install: true)
 executable('cv-depth', 'cv-depth.c', 'depth/triangulate.c', dependencies: cli_dep, install: true)
+executable('cv-eval', eval_sources, dependencies: viz_dep, install: true)
 executable('cv-viz', 'cv-viz.c', dependencies: viz_dep, install: true)

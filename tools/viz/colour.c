@@ -78,8 +78,17 @@ static void build_marks(Colour *marks) {
         marks[i] = from_oklab(i % 2 ? 0.72 : 0.82, 0.22, first_hue + golden_angle * i);
 }
 
+// Lightness alone gives the order, and blue against orange survives all common colour blindness.
+static void build_errors(Colour *errors) {
+    const int blues = 5;
+    for (int i = 0; i < ERROR_COLOURS; i++)
+        errors[i] = i < blues ? from_oklab(0.30 + 0.07 * i, 0.12, 268 - 8 * i)
+                              : from_oklab(0.69 + 0.07 * (i - blues), 0.18, 42 + 19 * (i - blues));
+}
+
 void palette_build(Palette *palette) {
     build_wheel(palette->wheel);
     build_ramp(palette->ramp);
     build_marks(palette->marks);
+    build_errors(palette->errors);
 }

@@ -4,18 +4,13 @@
 
 #include "common/cli/item.h"
 #include "tools/viz/canvas.h"
+#include "tools/viz/match_rows.h"
 
 typedef struct {
-    Table *table;
+    MatchRows rows;
     const char *name;
     const Palette *palette;
-    size_t pair_column, coordinate_columns[4];
-    bool has_row; // the table stands on a row that is still to be drawn
-    size_t row_pair, pairs_read;
 } MatchTable;
-
-// Whether a header names xa, ya, xb and yb.
-bool table_holds_matches(const Table *table);
 
 // `table` has read its header, and must outlast `matches`.
 bool matches_start(MatchTable *matches, Table *table, const char *name, const Palette *palette,

@@ -71,14 +71,9 @@ static const FrameRows *frame_of_age(const Overlay *overlay, size_t age) {
     return &overlay->recent[(overlay->frames_read - 1 - age) % overlay->kept];
 }
 
-static int compare_labels(const void *a, const void *b) {
-    const size_t first = ((const Row *)a)->label, second = ((const Row *)b)->label;
-    return (first > second) - (first < second);
-}
-
 static bool link_tracks(FrameRows *frame, const FrameRows *before, Error *error) {
     if (row_count(frame) > 0)
-        qsort(frame->rows.data, row_count(frame), sizeof(Row), compare_labels);
+        qsort(frame->rows.data, row_count(frame), sizeof(Row), rows_compare_labels);
     const size_t candidates = before ? row_count(before) : 0;
     for (size_t i = 0, at = 0; i < row_count(frame); i++) {
         const Row *row = row_at(frame, i);

@@ -3,6 +3,11 @@
 #include <math.h>
 #include <strings.h>
 
+int rows_compare_labels(const void *a, const void *b) {
+    const size_t first = ((const Row *)a)->label, second = ((const Row *)b)->label;
+    return (first > second) - (first < second);
+}
+
 static bool get_optional_count(const Table *table, size_t column, size_t *count, Error *error) {
     return column == TABLE_NO_COLUMN || table_get_count(table, column, count, error);
 }

@@ -15,6 +15,9 @@ typedef struct {
     TrackState state;
 } Row;
 
+// For qsort() and bsearch().
+int rows_compare_labels(const void *a, const void *b);
+
 typedef struct {
     Table *table;
     struct {

@@ -1,0 +1,218 @@
+#include "tools/eval/comparison.h"
+
+#include "common/cli/output_file.h"
+#include "common/cli/report.h"
+#include "tools/eval/fill.h"
+
+#include <math.h>
+#include <sys/stat.h>
+
+#define SETTING(member) .offset = offsetof(ComparisonSettings, member)
+
+static const char *const MASK_KEEPS[] = {"nonzero", "white", "zero", NULL};
+static const char *const HOLES[] = {"wrong", "fill", "apart", NULL};
+
+const Option COMPARISON_OPTIONS[] = {
+    {"mask", 'm', OPTION_TEXT, SETTING(mask), .value = "MASK",
+     .help = "leave out the pixels that are zero in this picture; or a folder with one named like "
+             "each truth, or a template, in which %S and %P are the truth's stem and folder"},
+    {"mask-keeps", 0, OPTION_CHOICE, SETTING(mask_keeps), .value = "PIXELS", .choices = MASK_KEEPS,
+     .help = "what -m keeps: white is for Middlebury's visible pixels, zero for Sintel's"},
+    {"exclude", 0, OPTION_TEXT, SETTING(exclude), .value = "MASK",
+     .help = "leave out the pixels that are not zero in this picture, folder or template"},
+    {"holes", 0, OPTION_CHOICE, SETTING(holes), .value = "RULE", .choices = HOLES,
+     .help = "unknown pixels of a result are wrong, are filled as by KITTI, or are counted apart "
+             "as by Middlebury"},
+    {"truth-scale", 0, OPTION_FLOAT, SETTING(truth_scale), .value = "STEPS", .least = 1e-3,
+     .most = 65535,
+     .help = "the truth is a grey picture of disparity, with so many steps a pixel and 0 for "
+             "unknown"},
+    {"enlarge", 0, OPTION_SWITCH, SETTING(enlarge),
+     .help = "enlarge and multiply a result that is smaller than its truth by a whole factor"},
+    {"max-disparity", 0, OPTION_FLOAT, SETTING(max_disparity), .value = "PIXELS", .least = 1,
+     .most = 65535, .zero_word = "none", .help = "clip a result's disparities to 0 and this"},
+    {"calibration", 'c', OPTION_TEXT, SETTING(calibration), .value = "CALIB",
+     .help = "Middlebury's calib.txt, or a template: clip disparities to 0 and its ndisp, and "
+             "round them if it sets isint"},
+    {0},
+};
+
+bool comparer_declare_inputs(const Comparer *comparer, Pipeline *pipeline, Error *error) {
+    const ComparisonSettings *settings = comparer->settings;
+    const char *paths[] = {settings->mask, settings->exclude, settings->calibration};
+    const char *output = pipeline->destinations[0].path;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        TemplateKind kind;
+        if (!path_is_template(paths[i]))
+            pipeline->side_inputs[i] = paths[i];
+        else if (!naming_inspect(paths[i], &kind, error))
+            return false;
+        else if (output && outputs_clash(output, paths[i]))
+            return error_set(error, "%s: this output would overwrite an input", output);
+    }
+    return pipeline_check_stdin(pipeline, error);
+}
+
+bool comparer_open(Comparer *comparer, Error *error) {
+    const ComparisonSettings *settings = comparer->settings;
+    comparer->region = (Region){{{.path = settings->mask, .keeps = settings->mask_keeps},
+                                 {.path = settings->exclude, .keeps = KEEP_ZERO}}};
+    return region_open(&comparer->region, error) &&
+           (!settings->calibration || path_is_template(settings->calibration) ||
+            scene_read_file(settings->calibration, &comparer->scene, error));
+}
+
+void comparer_close(Comparer *comparer) {
+    region_close(&comparer->region);
+}
+
+void comparer_plan(const Comparer *comparer, const Pairs *pairs, Pipeline *pipeline) {
+    pipeline->operands = pairs->paths;
+    pipeline->operand_count = 2 * pairs->count;
+    pipeline->grouping = pairs->in_step ? GROUP_ZIPPED : GROUP_LISTED;
+    pipeline->content = CONTENT_FIELD;
+    pipeline->partner_content =
+        comparer->settings->truth_scale > 0 ? CONTENT_COLOUR : CONTENT_FIELD;
+    pipeline->any_sizes = true;
+}
+
+void comparer_suggest_scale(const Comparer *comparer, const Pairs *pairs) {
+    const char *path = pairs->paths[1];
+    struct stat status;
+    Image truth = {0};
+    Error error;
+    if (comparer->settings->truth_scale == 0 && stat(path, &status) == 0 &&
+        S_ISREG(status.st_mode) && decode_file(path, CONTENT_GREY, &truth, &error) &&
+        truth.type == SAMPLE_U8)
+        report_warning("%s: if it holds disparity, give its steps a pixel as --truth-scale", path);
+    image_free(&truth);
+}
+
+static bool take_codes(const Input *truth, Image *field, Error *error) {
+    const Image *picture = &truth->image;
+    if (picture->type == SAMPLE_F32)
+        return error_set(error, "%s holds floats, which take no --truth-scale", truth->name);
+    if (!image_reshape(field, picture->width, picture->height, 1, SAMPLE_F32, error))
+        return false;
+    for (size_t i = 0; i < image_sample_count(field); i++) {
+        const float code = image_sample(picture, i * picture->channels);
+        for (size_t channel = 1; channel < picture->channels; channel++)
+            if (image_sample(picture, i * picture->channels + channel) != code)
+                return error_set(error, "%s is in colour, but --truth-scale is for grey disparity",
+                                 truth->name);
+        ((float *)field->data)[i] = code > 0 ? code : INFINITY;
+    }
+    return true;
+}
+
+static bool check_shapes(const Image *result, const Image *truth, const char *truth_name,
+                         bool enlarge, Error *error) {
+    static const char *const kinds[] = {"disparity", "flow"};
+    if (result->channels != truth->channels)
+        return error_set(error, "holds %s, but %s holds %s", kinds[result->channels == 2],
+                         truth_name, kinds[truth->channels == 2]);
+    const size_t factor = truth->width / result->width;
+    const bool divides =
+        result->width * factor == truth->width && result->height * factor == truth->height;
+    return (divides && (factor == 1 || enlarge)) ||
+           error_set(error, "its size %zux%zu differs from the %zux%zu of %s%s", result->width,
+                     result->height, truth->width, truth->height, truth_name,
+                     divides   ? "; --enlarge compares them"
+                     : enlarge ? ", and not by a whole factor"
+                               : "");
+}
+
+static void enlarge(const Image *result, const Image *estimate) {
+    const size_t factor = estimate->width / result->width, channels = result->channels;
+    for (size_t y = 0; y < estimate->height; y++) {
+        const float *from = image_row(result, y / factor);
+        float *to = image_row(estimate, y);
+        for (size_t x = 0; x < result->width; x++, from += channels)
+            for (size_t copy = 0; copy < factor; copy++)
+                for (size_t channel = 0; channel < channels; channel++)
+                    *to++ = (float)factor * from[channel];
+    }
+}
+
+static bool find_scene(const Comparer *comparer, const NameParts *item, Scene *scene,
+                       Error *error) {
+    *scene = comparer->scene;
+    if (!comparer->settings->calibration || scene->disparities > 0)
+        return true;
+    Buffer path = {0};
+    const bool ok = naming_expand(comparer->settings->calibration, item, &path, error) &&
+                    scene_read_file((const char *)path.data, scene, error);
+    buffer_free(&path);
+    return ok;
+}
+
+static bool clip_disparity(const Comparer *comparer, const NameParts *item, size_t result_width,
+                           const Image *estimate, Error *error) {
+    Scene scene;
+    if (!find_scene(comparer, item, &scene, error))
+        return false;
+    const double width = (double)estimate->width, given = comparer->settings->max_disparity;
+    double most = given > 0 ? given * width / (double)result_width : INFINITY;
+    if (scene.disparities > 0)
+        most = fmin(most, (double)scene.disparities * width /
+                              (double)(scene.width > 0 ? scene.width : result_width));
+    float *values = estimate->data;
+    for (size_t i = 0; most < INFINITY && i < image_sample_count(estimate); i++) {
+        if (values[i] == INFINITY)
+            continue;
+        const float clipped = values[i] < 0 ? 0 : values[i] > most ? (float)most : values[i];
+        values[i] = scene.whole_pixels ? roundf(clipped) : clipped;
+    }
+    return true;
+}
+
+// `states` holds the region, if there is one.
+static bool classify(Comparison *comparison, Error *error) {
+    const Image *estimate = &comparison->estimate;
+    const bool masked = comparison->states.data != NULL;
+    if (!masked &&
+        !image_reshape(&comparison->states, estimate->width, estimate->height, 1, SAMPLE_U8, error))
+        return false;
+    uint8_t *states = comparison->states.data;
+    for (size_t i = 0; i < estimate->width * estimate->height; i++) {
+        const size_t at = i * estimate->channels;
+        if ((masked && !states[i]) || comparison->truth[at] == INFINITY)
+            states[i] = PIXEL_LEFT_OUT;
+        else
+            states[i] = ((const float *)estimate->data)[at] < INFINITY ? PIXEL_KNOWN : PIXEL_HOLE;
+    }
+    return true;
+}
+
+bool comparison_make(const Comparer *comparer, const Item *item, Comparison *comparison,
+                     Error *error) {
+    const ComparisonSettings *settings = comparer->settings;
+    const Image *result = &item->inputs[0]->image, *truth = &item->inputs[1]->image;
+    const NameParts parts = comparison_name_parts(item);
+    *comparison =
+        (Comparison){.truth_steps = settings->truth_scale > 0 ? settings->truth_scale : 1};
+    if (settings->truth_scale > 0) {
+        if (!take_codes(item->inputs[1], &comparison->truth_codes, error))
+            return false;
+        truth = &comparison->truth_codes;
+    }
+    comparison->truth = truth->data;
+    Image *estimate = &comparison->estimate;
+    if (!check_shapes(result, truth, item->inputs[1]->name, settings->enlarge, error) ||
+        !image_reshape(estimate, truth->width, truth->height, truth->channels, SAMPLE_F32, error))
+        return false;
+    enlarge(result, estimate);
+    if ((truth->channels == 1 &&
+         !clip_disparity(comparer, &parts, result->width, estimate, error)) ||
+        !region_read(&comparer->region, &parts, truth, &comparison->states, error) ||
+        !classify(comparison, error))
+        return false;
+    fill_holes(estimate);
+    return true;
+}
+
+void comparison_free(Comparison *comparison) {
+    image_free(&comparison->estimate);
+    image_free(&comparison->states);
+    image_free(&comparison->truth_codes);
+}

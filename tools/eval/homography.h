@@ -1,0 +1,18 @@
+// A 3x3 matrix in a text file, as the Oxford and HPatches sequences keep their truth.
+#pragma once
+
+#include "common/io/points.h"
+#include "tools/eval/paths.h"
+
+typedef struct {
+    double m[9]; // by rows
+} Homography;
+
+// Three rows of three numbers, or one of nine. The error names the file.
+bool homography_read_file(const char *path, Homography *homography, Error *error) MUST_CHECK;
+
+// How far `b` lies from the image of `a`. Not finite where that is at infinity.
+double homography_error(const Homography *homography, Point a, Point b);
+
+// A FolderLister of the files that hold a matrix or are named like one: H1to2p, H_1_2.
+bool list_homographies(const char *folder, Paths *paths, Error *error) MUST_CHECK;

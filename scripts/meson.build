@@ -2,3 +2,5 @@ install_data('extract-flow', 'cv-slurm', install_dir: get_option('bindir'), inst
 
 # extract-flow finds its parts from its own place, so an installed tree can be moved.
 install_subdir('extract-flow.d', install_dir: fs.parent(get_option('bindir')) / 'share' / 'cv-tools')
+
+install_data('benchmark.mk', 'benchmark-layouts.mk', install_dir: get_option('datadir') / 'cv-tools')

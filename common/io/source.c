@@ -9,9 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Memory grows with the bytes that arrive, not with what a header promises.
-enum { LARGEST_STEP = 32 * MEBIBYTE };
-
 bool source_open(Source *source, const char *path, Error *error) {
     memset(source, 0, offsetof(Source, window));
     source->is_stdin = strcmp(path, "-") == 0;
@@ -82,9 +79,12 @@ static size_t take_some(Source *source, uint8_t *bytes, size_t most) {
     return count;
 }
 
+// Memory grows with the bytes that arrive, not with what a header promises.
 bool source_take(Source *source, size_t count, const char *what, Buffer *bytes, Error *error) {
     while (count > 0) {
-        const size_t step = count < LARGEST_STEP ? count : LARGEST_STEP;
+        const size_t spare = bytes->capacity - bytes->size;
+        const size_t most = spare > SOURCE_WINDOW ? spare : SOURCE_WINDOW;
+        const size_t step = count < most ? count : most;
         uint8_t *room = buffer_extend(bytes, step, error);
         if (!room)
             return false;

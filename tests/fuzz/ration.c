@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { LARGEST_GRANTED = MEBIBYTE };
-enum { ANY_INPUT_MAY_ASK = 33 * MEBIBYTE }; // source_take() makes room for 32 MiB at a time
+enum { ANY_INPUT_MAY_ASK = 24 * MEBIBYTE }; // for the pixels that a BMP's runs may leave out
 
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);

@@ -88,3 +88,11 @@ def test_faults_name_the_line(data, cause):
     line = convert.refusal(as_bytes(data), "points")
     assert "stdin: " in line
     assert cause in line
+
+
+@pytest.mark.parametrize("form", ["tsv", "csv", "npy"])
+def test_any_floats_come_back_from_a_list(form):
+    numbers = np.random.default_rng(1).integers(0, 1 << 32, 2000, "u4").view("f4")
+    extremes = np.array([0, -0.0, np.finfo("f4").max, -1e-45, 1.234, 1234], "f4")
+    points = np.concatenate([extremes, numbers[np.isfinite(numbers)][:1000]]).reshape(-1, 2)
+    assert convert.read(convert.convert(npy(points), "points", form), "points").tobytes() == points.tobytes()

@@ -25,7 +25,7 @@ typedef struct {
 } Columns;
 
 static bool append_point(double x, double y, Buffer *points, Error *error) {
-    if (!(fabs(x) <= FLT_MAX && fabs(y) <= FLT_MAX))
+    if (!isfinite((float)x) || !isfinite((float)y))
         return error_set(error, "(%g, %g) is not a position", x, y);
     return buffer_append(points, &(Point){(float)x, (float)y}, sizeof(Point), error);
 }
@@ -293,9 +293,9 @@ static bool append_pose(const Sheet *sheet, const SheetRow *row, const Columns *
         (columns->response != NO_COLUMN &&
          !get_value(sheet, row, columns->response, "response", &response, error)))
         return false;
-    if (sized && !(size >= FLT_MIN && size <= FLT_MAX))
+    if (sized && !(size >= FLT_MIN && isfinite((float)size)))
         return error_set(error, "%g is not a size", size);
-    if (!(fabs(angle) <= FLT_MAX && fabs(response) <= FLT_MAX))
+    if (!isfinite((float)angle) || !isfinite((float)response))
         return error_set(error, "the angle or the response is out of range");
     const PointPose pose = {(float)angle, (float)size, (float)response};
     return buffer_append(poses, &pose, sizeof pose, error);

@@ -2,7 +2,6 @@
 
 #include "common/base/memory.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,7 +89,7 @@ static bool refuse_cell(const Table *table, size_t column, const char *wanted, E
 
 bool table_get_number(const Table *table, size_t column, float *value, Error *error) {
     double number = 0;
-    if (!text_parse_number(table->cells[column], &number) || fabs(number) > FLT_MAX)
+    if (!text_parse_number(table->cells[column], &number) || !isfinite((float)number))
         return refuse_cell(table, column, "a number", error);
     *value = (float)number;
     return true;

@@ -3,13 +3,18 @@
 import numpy as np
 import pytest
 
-from fuzz import seeds
+from fuzz import headers, seeds
 from fuzz.findings import FINDINGS
-from support import files
+from support import convert, files
 from support.builds import SANITIZED, Tools, execute
 
 PROBE = Tools(SANITIZED / "tests" / "unit", "cpu")
 MUTATIONS = 600  # for each target
+
+
+def skip_without_library(target):
+    if target == "tiff" and "reads no TIFF" in convert.refusal(headers.tiff_file(9, 9, {})):
+        pytest.skip("this build has no libtiff")
 
 
 @pytest.mark.parametrize("target", seeds.TARGETS)
@@ -21,15 +26,17 @@ def test_target(target, tmp_path):
 
 @pytest.mark.parametrize(("target", "data", "cause"), FINDINGS, ids=[finding.cause for finding in FINDINGS])
 def test_past_findings_are_refused(checked, tmp_path, target, data, cause):
+    skip_without_library(target)
     if target == "geometry":
         disparity = files.save(tmp_path / "d.pfm", np.ones((1, 1), "f4"))
         assert cause in checked.refuse(1, "cv-depth", "-c", "-", disparity, stdin=data)
     else:
-        assert cause in PROBE.refuse(1, "io_probe", "points" if target == "points" else "grey", "-", stdin=data)
+        assert cause in convert.refusal(data, "points" if target == "points" else "image")
 
 
 @pytest.mark.parametrize("generator", seeds.FRAME_GENERATORS)
 def test_a_cut_file_never_gives_other_pixels(generator, tmp_path):
+    skip_without_library(generator.__name__)
     for number, data in enumerate(generator()):
         (tmp_path / str(number)).write_bytes(data)
     PROBE.run("cuts_probe", *sorted(tmp_path.iterdir()))
@@ -48,4 +55,4 @@ def test_a_cut_file_never_gives_other_pixels(generator, tmp_path):
     ],
 )
 def test_where_a_pnm_header_and_its_samples_end(data, samples):
-    assert PROBE.run("io_probe", "grey", "-", stdin=data).split(b"\n", 1)[1] == samples
+    assert convert.read(data).tobytes() == samples

@@ -1,9 +1,10 @@
 // What the command line brings. The input is a list for -l, and each of its first lines is also an
-// output template and a value of every type of option. No path in it is opened.
+// output template, a shard and a value of every type of option. No path in it is opened.
 #include "common/base/image.h"
 #include "common/cli/input_list.h"
 #include "common/cli/naming.h"
 #include "common/cli/option_value.h"
+#include "common/cli/shared_options.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -84,9 +85,19 @@ static void try_value(const Option *option, const char *text) {
           option->name, shown.text);
 }
 
+static void try_shard(const char *text) {
+    SharedSettings shared = {.shard = text};
+    const Selection *selection = &shared.invocation.selection;
+    *error.text = '\0';
+    CHECK(shared_options_parse_shard(&shared, &error) ? selection->shard < selection->shard_count
+                                                      : *error.text != '\0',
+          "the shard '%s' is out of range, or refused with no message", text);
+}
+
 static char *expand(const char *pattern, size_t number, const char *path) {
     Buffer name = {0};
-    const NameParts parts = {number, path, path, 'x'};
+    const NameParts parts = {
+        .number = number, .input_path = path, .partner_path = path, .axis = 'x'};
     CHECK(naming_expand(pattern, &parts, &name, &error), "%s", error.text);
     CHECK(strlen((char *)name.data) + 1 == name.size, "'%s' puts a NUL into a name", pattern);
     return (char *)name.data;
@@ -123,6 +134,7 @@ void fuzz_arguments(const uint8_t *data, size_t size) {
         const char *word = strsep(&rest, "\n");
         for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
             try_value(&OPTIONS[i], word);
+        try_shard(word);
         try_template(word, path);
         try_path(word);
         path = word;

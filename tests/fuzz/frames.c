@@ -87,6 +87,8 @@ static void read_stream(const char *path, Pass pass, Outcome *outcome) {
         return;
     Packet packet = {0};
     Image image = {0};
+    if (pass == PASS_CUT) // as cv-convert does to tell the kind; the frame must not be lost
+        (void)reader_peek(reader);
     while (!reader_at_end(reader)) {
         const bool cut =
             (pass == PASS_SKIP ? reader_skip : reader_next)(reader, &packet, &outcome->error);

@@ -11,10 +11,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+import test_bmp
 from fuzz import headers
 from fuzz.findings import FINDINGS
 from support import files
-from test_points import FAULTS, FORMS, as_bytes, npy
+from support import tiff as tiffs
+from support.convert import npy, opencv_write
+from test_formats import chunk, segment
+from test_points import FAULTS, FORMS, as_bytes
 
 RANDOM = np.random.default_rng(1)
 COLOUR = RANDOM.integers(0, 256, (3, 5, 3), "u1")
@@ -22,14 +26,10 @@ GREY = COLOUR[..., 0]
 FLOW = np.array([[[0.5, -3], [np.nan, 1], [1e10, 1e10]], [[np.inf, 0], [0, 0], [-500, 7]]], "f4")
 
 
-def encoded(extension: str, image: np.ndarray, *options: int) -> bytes:
-    return cv2.imencode(extension, image, options)[1].tobytes()
-
-
 def pnm() -> Iterator[bytes]:
     for binary in (0, 1):
         for extension, image in [(".pbm", GREY // 128), (".pgm", GREY), (".ppm", COLOUR.astype("u2") * 257)]:
-            yield encoded(extension, image, cv2.IMWRITE_PXM_BINARY, binary)
+            yield opencv_write(image, extension, cv2.IMWRITE_PXM_BINARY, binary)
     yield b"P5#a\n2#b\r\t1 #c\n15\n\0\x0f\n\0P6 1 1 1023\n\3\xff\0\0\1\0P4 9 1\n\x80\x80"
     yield files.pfm_bytes(FLOW[..., 0]) * 2
     yield b"PF\r\n3 2\r\n1.5e0\r\n" + np.dstack([FLOW, np.zeros((2, 3))]).astype(">f4").tobytes()
@@ -59,58 +59,56 @@ def directory(order: str, tag: int, kind: int, count: int, value: bytes) -> byte
 
 
 def png_jpeg() -> Iterator[bytes]:
-    yield from (encoded(".png", image) for image in (GREY, GREY.astype("u2"), COLOUR.astype("u2")))
-    palette = headers.png_chunk(b"PLTE", bytes(range(12))) + headers.png_chunk(b"tRNS", b"\0")
+    yield from (opencv_write(image, ".png") for image in (GREY, GREY.astype("u2"), COLOUR.astype("u2")))
+    palette = chunk(b"PLTE", bytes(range(12))) + chunk(b"tRNS", b"\0")
     yield headers.png(9, 5, 2, 3, interlaced=True, extra=palette)
-    yield headers.png(3, 2, 16, 6, extra=headers.png_chunk(b"eXIf", directory(">", 0x112, 3, 1, b"\0\6")))
+    yield headers.png(3, 2, 16, 6, extra=chunk(b"eXIf", directory(">", 0x112, 3, 1, b"\0\6")))
     yield headers.png(5, 3, 1) * 2 + b"a note" + headers.png(1, 1)
 
     for option in (cv2.IMWRITE_JPEG_PROGRESSIVE, cv2.IMWRITE_JPEG_RST_INTERVAL):
-        yield encoded(".jpg", np.tile(COLOUR, (1, 4, 1)), cv2.IMWRITE_JPEG_OPTIMIZE, 1, option, 1)
-    yield headers.jpeg(9, 3, 4, extra=headers.jpeg_segment(0xEE, b"Adobe\0\x64" + bytes(5)))
+        yield opencv_write(np.tile(COLOUR, (1, 4, 1)), ".jpg", cv2.IMWRITE_JPEG_OPTIMIZE, 1, option, 1)
+    yield headers.jpeg(9, 3, 4, extra=segment(0xEE, b"Adobe\0\x64" + bytes(5)))
     yield headers.jpeg(9, 3, 3, process=0xC9)
     small = headers.jpeg(1, 1)
     for orientation in (3, 7):
         exif = b"Exif\0\0" + directory("<", 0x112, 4, 1, bytes([orientation])) + small
-        yield headers.jpeg(9, 3, extra=headers.jpeg_segment(0xE1, exif)) + b"\0\0" + small + b"a note" + small
+        yield headers.jpeg(9, 3, extra=segment(0xE1, exif)) + b"\0\0" + small + b"a note" + small
 
     def photo(preview_offset: int) -> bytes:
         index = directory("<", 0xB002, 7, 32, b"\x1a") + struct.pack("<16x4xII4x", len(small), preview_offset)
-        return headers.jpeg(8, 8, extra=headers.jpeg_segment(0xE2, b"MPF\0" + index))
+        return headers.jpeg(8, 8, extra=segment(0xE2, b"MPF\0" + index))
 
     yield photo(len(photo(0)) - 10) + small + small
 
 
 def bmp() -> Iterator[bytes]:
-    yield encoded(".bmp", COLOUR) * 2
-    palette, pixels = RANDOM.bytes(64), RANDOM.bytes(24)
-    yield from (
-        headers.bmp(3, -2, bits, 0, palette[: 4 << bits], pixels[: 8 * (1 + bits // 16)]) for bits in (1, 4, 16)
-    )
-    yield headers.bmp(3, 2, 4, 0, palette[:48], pixels[:8], size=12)
-    yield headers.bmp(2, 2, 16, 3, struct.pack("<3I", 0xF800, 0x7E0, 0x1F), pixels[:8])
-    yield headers.bmp(3, 2, 32, 3, struct.pack("<3I", 0x3FF << 20, 0x3FF << 10, 0x3FF), pixels, size=124)
-    for bits, compression, literal in [(8, 1, b"\1\2\3\0"), (4, 2, b"\x12\x30")]:
-        yield headers.bmp(5, 3, bits, compression, palette, b"\2\7\0\3" + literal + b"\0\0\0\2\1\1\4\1\0\1")
+    yield opencv_write(COLOUR, ".bmp") * 2
+    make, palette = test_bmp.bmp, test_bmp.PALETTE[:16]
+    for bits, header, height in [(1, 40, -3), (4, 12, 3), (16, 16, 3)]:
+        yield make(test_bmp.rows_of(GREY >> 4, bits), bits, header, (5, height), palette=palette)
+    for bits, header, masks in [(16, 40, (0xF800, 0x7E0, 0x1F)), (32, 124, (0x3FF << 20, 0x3FF << 10, 0x3FF))]:
+        profile = b"profile" * (header == 124)
+        yield make(test_bmp.rows_of(GREY, bits), bits, header, compression=test_bmp.MASKS, masks=masks, after=profile)
+    for bits, compression, literal in [(8, test_bmp.RLE8, b"\1\2\3\0"), (4, test_bmp.RLE4, b"\x12\x30")]:
+        yield make(b"\2\7\0\3" + literal + b"\0\0\0\2\1\1\4\1\0\1", bits, compression=compression, palette=palette)
 
 
 def tiff() -> Iterator[bytes]:
-    for compression, image in [(5, COLOUR.astype("u2")), (8, GREY), (32773, GREY), (7, np.tile(GREY, (3, 1)))]:
-        yield encoded(".tif", image, cv2.IMWRITE_TIFF_COMPRESSION, compression)
-
-    def page(size: int, more: headers.Fields, blocks: int = 1) -> tuple[headers.Fields, list[bytes]]:
-        return {256: 3, 257: 2, 258: 8, 262: 1} | more, [RANDOM.bytes(size) for _ in range(blocks)]
-
-    yield headers.tiff(page(3, {278: 1}, 2), page(6, {254: 1}), page(12, {258: 16, 274: 6}), order=">")
-    yield headers.tiff(page(48, {258: 32, 277: 2, 339: 3, 42113: b"-9999\0"}), big=True) * 2
-    yield headers.tiff(page(6, {262: 2, 277: 3, 284: 2}, 3), page(24, {262: 5, 277: 4}))
-    yield headers.tiff(page(10, {258: 12, 262: 0, 339: 2}), page(2, {258: 1, 262: 0}), page(48, {258: 64, 339: 3}))
-    yield headers.tiff(page(2, {258: 2, 262: 3, 320: list(range(0, 60000, 5000))}))
-    yield headers.tiff(page(32, {256: 17, 258: 1, 322: 16, 323: 16}, 2))
-    yield headers.tiff(page(12, {262: 6, 277: 3, 530: [2, 2]}))
-    yield headers.tiff(page(6, {254: 1}), page(6, {330: 14}))
-    for description in (b"ImageJ=1\nimages=3\n\0", b'{"shape": [3, 2, 3], "truncated": true}\0'):
-        yield headers.tiff(page(18, {270: description, 279: 6}))
+    for compression, image in [(5, COLOUR.astype("u2")), (tiffs.JPEG, np.tile(GREY, (3, 1)))]:
+        yield opencv_write(image, ".tif", cv2.IMWRITE_TIFF_COMPRESSION, compression)
+    file, page = tiffs.file, tiffs.page
+    preview = page(GREY[:1], {tiffs.FLAGS: 1})
+    yield file(
+        page(GREY, rows=2, reduced=preview), preview, page(GREY.astype("u2"), {tiffs.ORIENTATION: 6}), gap=b"gap"
+    )
+    yield file(page(FLOW, {tiffs.NO_DATA: "7", tiffs.COMPRESSION: tiffs.DEFLATE, tiffs.PREDICTOR: 3}), big=True) * 2
+    yield file(page(COLOUR, planar=True, order=">"), page(np.dstack([COLOUR, GREY]), {tiffs.PHOTOMETRIC: 5}, order=">"))
+    yield file(preview, page(GREY.astype("i2"), {tiffs.PHOTOMETRIC: 0}, bits=12), page(GREY / 7), directory_first=True)
+    yield file(page(GREY >> 6, {tiffs.PHOTOMETRIC: 3, tiffs.PALETTE: range(0, 60000, 5000)}, bits=2))
+    yield file(page(np.tile(GREY, 4), {tiffs.COMPRESSION: tiffs.PACKBITS}, bits=1, tile=16))
+    yield file(page(COLOUR, {tiffs.PHOTOMETRIC: 6, tiffs.SUBSAMPLING: [2, 1]}))
+    for description in ("ImageJ=1\nimages=3\n", '{"shape": [3, 3, 5], "truncated": true}'):
+        yield file(page(GREY, {tiffs.DESCRIPTION: description}, after=RANDOM.bytes(30)), directory_first=True)
 
 
 def points() -> Iterator[bytes]:
@@ -142,6 +140,7 @@ def arguments() -> Iterator[bytes]:
     yield b"out/%p/%05d_%a.jpg\n./.a.b\n%S-%F-%P-%s-%f-%%\n-\n"
     yield b"340x256\n1.5GiB\n-8\nauto\n"
     yield b"sift\n512M\n2.5e3\n65535X2\n"
+    yield b"3/16\n%03k.tsv\n"
 
 
 FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg, bmp, tiff)

@@ -6,6 +6,7 @@
 #include "common/cli/option_value.h"
 #include "common/cli/shared_options.h"
 #include "tests/fuzz/fuzz.h"
+#include "tools/eval/bounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,25 @@ static void try_shard(const char *text) {
           "the shard '%s' is out of range, or refused with no message", text);
 }
 
+// As cv-eval's --thresholds and then its bounds, which name scores that depend on those.
+static void try_scoring(const char *thresholds, char *bound) {
+    Rules rules = {0};
+    *error.text = '\0';
+    if (!thresholds_parse(thresholds, &rules.thresholds, &error)) {
+        CHECK(*error.text, "'%s' is refused with no message", thresholds);
+        return;
+    }
+    CHECK(rules.thresholds.count <= MAX_THRESHOLDS, "%zu thresholds", rules.thresholds.count);
+    char *const commands[][3] = {{"--fail-above", bound}, {"--fail-below", bound}, {bound}};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        Bounds bounds = {0};
+        *error.text = '\0';
+        CHECK(bounds_parse(commands[i], &rules, &bounds, &error) || *error.text,
+              "'%s' is refused with no message", bound);
+        bounds_free(&bounds);
+    }
+}
+
 static char *expand(const char *pattern, size_t number, const char *path) {
     Buffer name = {0};
     const NameParts parts = {
@@ -129,12 +149,13 @@ static void try_path(const char *path) {
 void fuzz_arguments(const uint8_t *data, size_t size) {
     fuzz_parse(read_list, data, size);
     char *const text = memcpy(check_allocate(size + 1, 1), data, size), *rest = text;
-    const char *path = "frames/%d.png";
+    char *path = "frames/%d.png";
     for (int count = 0; rest && count < MOST_WORDS; count++) {
-        const char *word = strsep(&rest, "\n");
+        char *word = strsep(&rest, "\n");
         for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
             try_value(&OPTIONS[i], word);
         try_shard(word);
+        try_scoring(path, word);
         try_template(word, path);
         try_path(word);
         path = word;

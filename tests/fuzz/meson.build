@@ -1,12 +1,19 @@
+eval_parsers = []
+foreach name : ['bounds', 'homography', 'scoreboard', 'tally', 'tracks']
+  eval_parsers += files('../../tools/eval' / name + '.c')
+endforeach
+
 # The targets watch allocations and serve a pipe's bytes, so those calls are routed to them.
 fuzz_dep = declare_dependency(
   dependencies: [check_dep, viz_dep, dependency('zlib')],
   sources: files('arguments.c', 'frames.c', 'ration.c', 'readings.c', 'targets.c', 'texts.c'),
+  link_with: static_library('eval_parsers', eval_parsers, dependencies: viz_dep,
+                            build_by_default: false),
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=read',
 )
 
 fuzz_replay = executable('replay', 'replay.c', dependencies: fuzz_dep, build_by_default: false)
-if get_option('b_sanitize') != 'none'
+if get_option('b_sanitize').contains('address')
   test_programs += fuzz_replay
 endif
 

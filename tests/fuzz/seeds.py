@@ -122,13 +122,16 @@ def tables() -> Iterator[bytes]:
         yield "".join([f"frame\tx\ty\tsize\tangle\tlevel\t{name}\n", *rows]).encode()
     yield f'"y"\t"X"\tbad256\r\n\r\n1\t 2 \t"{"aF" * 32}"'.encode("utf-16")
     yield b"frame\tid\tx\ty\tstatus\n" + b"0\t0\t1\t2\tnew\n1\t0\t2\t3\tok\n2\t0\t2\t3\tlost\n" * 2
+    yield b"frame\tid\tx\ty\n0\t1\t3\t2\n0\t0\t0\t0\n1\t1\t2.5\t1\n2\t1\t2\t1\n"
     yield b"pair\ta\tb\txa\tya\txb\tyb\tdistance\n0\t0\t1\t1\t2\t3\t4\t17\n2\t0\t1\t1\t2\t3\t4\t17\n"
 
 
 def geometry() -> Iterator[bytes]:
     cameras = "cam0=[90 0 20.5; 0 90 15; 0 0 1]\r\ncam1=[90 0 24; 0 90 15; 0 0 1]\r\n"
-    yield f"{cameras}doffs=3.5\r\nbaseline=193 # mm\r\nwidth=40\r\nheight=30\r\nndisp=16\r\n".encode()
+    yield f"{cameras}doffs=3.5\r\nbaseline=193 # mm\r\nwidth=40\r\nheight=30\r\nndisp=16\r\nisint=0".encode()
     yield f"{cameras}baseline=1e2".encode("utf-16")
+    yield b"# H1to2p\n  8.7e-01 0.31 -39\n -0.18 0.93 153\n 1.9e-04 -1.6e-05 1\n"
+    yield b"a matrix\r\n1;0;2,5;0;1;0;0;0;1\r\n"
     for key, more in [("P", ""), ("P_rect_0", "calib_time: 09-Jan 13:57\nS_rect_00: 9 8\nS_rect_02: 1.2e+03 375\n")]:
         lines = [f"{key}{camera}: 7e2 0 600 {-300 * camera} 0 7e2 170 0 0 0 1 0\n" for camera in range(4)]
         yield "".join([more, *lines]).encode()
@@ -141,6 +144,7 @@ def arguments() -> Iterator[bytes]:
     yield b"340x256\n1.5GiB\n-8\nauto\n"
     yield b"sift\n512M\n2.5e3\n65535X2\n"
     yield b"3/16\n%03k.tsv\n"
+    yield b"0.5, 1,3\nbad0.5=10,Fl-all = 2\n1\n--fail-b=density=90"
 
 
 FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg, bmp, tiff)

@@ -1,10 +1,12 @@
-// Point lists, tables, and the files that describe cameras.
+// Point lists, tables, and the files that describe cameras and scenes.
 #include "common/io/calibration.h"
 #include "common/io/keypoints.h"
 #include "common/io/reader.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/viz/matches.h"
-#include "tools/viz/rows.h"
+#include "tools/eval/homography.h"
+#include "tools/eval/scene.h"
+#include "tools/eval/tracks.h"
+#include "tools/viz/match_rows.h"
 
 #include <math.h>
 
@@ -98,32 +100,58 @@ static bool take_rows(Table *table, Outcome *outcome) {
     return sound && rows_check_end(&rows, MOST_FRAMES, &outcome->error);
 }
 
-static bool mark_matches(Table *table, Outcome *outcome) {
-    static const Palette palette;
-    static const Input picture = {.image = {.width = 64, .height = 48}};
-    MatchTable matches;
-    Item item = {.inputs = {&picture, &picture}};
-    bool sound = matches_start(&matches, table, "table", &palette, &outcome->error);
-    for (; sound && matches.has_row && item.index < MOST_FRAMES; item.index++)
-        sound = matches_mark(&matches, &item, &outcome->error);
-    for (size_t i = 0; i < item.records.size / sizeof(Mark); i++)
-        outcome_add(outcome, &((const Mark *)item.records.data)[i].from, sizeof(Point));
-    buffer_free(&item.records);
-    return sound && matches_check_end(&matches, &outcome->error);
+static bool take_matches(Table *table, Outcome *outcome) {
+    MatchRows rows;
+    bool sound = match_rows_start(&rows, table, &outcome->error);
+    for (Point ends[2]; sound && rows.has_row && rows.row_pair < MOST_FRAMES;) {
+        sound = match_rows_get(&rows, &ends[0], &ends[1], &outcome->error) &&
+                match_rows_advance(&rows, &outcome->error);
+        outcome_add(outcome, ends, sound ? sizeof ends : 0);
+    }
+    return sound && match_rows_check_end(&rows, "pictures", &outcome->error);
 }
 
-static void read_table_to_draw(const char *path, Outcome *outcome) {
+// A row's position picks a pixel of the truth.
+static bool score_tracks(Table *table, Outcome *outcome) {
+    static float vectors[3][4][2];
+    const Image flow = {
+        .width = 4, .height = 3, .channels = 2, .type = SAMPLE_F32, .data = vectors};
+    Tracks tracks;
+    Tally tally = {0};
+    bool sound = tracks_start(&tracks, table, &outcome->error);
+    while (sound && tracks.rows.has_next && tracks.steps < MOST_FRAMES)
+        sound = tracks_score_step(&tracks, &flow, &(Image){0}, &(Thresholds){0}, &tally,
+                                  &outcome->error);
+    sound = sound && tracks_check_end(&tracks, &outcome->error);
+    tracks_free(&tracks);
+    CHECK(tally.known <= tally.samples && isfinite(tally.error_sum), "the tally is unsound");
+    outcome_add(outcome, &tally, sizeof tally);
+    return sound;
+}
+
+static void read_table(const char *path, bool scores, Outcome *outcome) {
     Reader *file = reader_open(path, &outcome->error);
     Table table = {0};
     outcome_step(outcome,
                  file && table_start(&table, reader_source(file), &outcome->error) &&
-                     (table_holds_matches(&table) ? mark_matches : take_rows)(&table, outcome));
+                     (table_holds_matches(&table)            ? take_matches
+                      : scores && table_holds_tracks(&table) ? score_tracks
+                                                             : take_rows)(&table, outcome));
     table_free(&table);
     reader_close(file);
 }
 
+static void read_table_to_draw(const char *path, Outcome *outcome) {
+    read_table(path, false, outcome);
+}
+
+static void read_table_to_score(const char *path, Outcome *outcome) {
+    read_table(path, true, outcome);
+}
+
 void fuzz_tables(const uint8_t *data, size_t size) {
-    fuzz_parse(read_table_to_draw, data, size);
+    fuzz_parse(read_table_to_score, data, size);
+    (void)fuzz_parse_again(read_table_to_draw);
     fuzz_parse(read_keypoint_frames, data, size);
     (void)fuzz_parse_again(survey_keypoint_frames);
     (void)fuzz_parse_again(read_single_keypoints);
@@ -152,7 +180,27 @@ static void read_named_cameras(const char *path, Outcome *outcome) {
     read_calibration(path, CAMERAS_GREY, outcome);
 }
 
+static void read_homography(const char *path, Outcome *outcome) {
+    Homography found;
+    if (!outcome_step(outcome, homography_read_file(path, &found, &outcome->error)))
+        return;
+    for (size_t i = 0; i < COUNT_OF(found.m); i++)
+        CHECK(isfinite(found.m[i]), "entry %zu is %g", i, found.m[i]);
+    outcome_add(outcome, found.m, sizeof found.m);
+}
+
+static void read_scene(const char *path, Outcome *outcome) {
+    Scene found;
+    if (!outcome_step(outcome, scene_read_file(path, &found, &outcome->error)))
+        return;
+    CHECK(found.disparities > 0, "a scene has no disparities");
+    const size_t numbers[] = {found.disparities, found.width, found.whole_pixels};
+    outcome_add(outcome, numbers, sizeof numbers);
+}
+
 void fuzz_geometry(const uint8_t *data, size_t size) {
     fuzz_parse(read_any_cameras, data, size);
     (void)fuzz_parse_again(read_named_cameras);
+    fuzz_parse(read_homography, data, size);
+    fuzz_parse(read_scene, data, size);
 }

@@ -261,6 +261,12 @@ def test_a_damaged_table_leaves_no_partial_video(checked, clip, tmp_path):
     assert not list(tmp_path.glob("out/*"))
 
 
+def test_no_picture_follows_a_damaged_row(checked, clip, tmp_path):
+    data = table("frame\tx\ty\n", (0, 1, 1), (0, "?", 1), *((frame, 1, 1) for frame in range(1, 30)))
+    checked.refuse(1, "cv-viz", "-j", 8, "-", clip(30), "-o", tmp_path / "out" / "%d.ppm", stdin=data)
+    assert not list(tmp_path.glob("out/*"))
+
+
 def test_misuse(checked, clip):
     assert "FRAMES" in checked.refuse(2, "cv-viz", stdin=table(KEYPOINTS))
     assert "table comes first" in checked.refuse(2, "cv-viz", clip(1), "points.tsv")

@@ -89,6 +89,7 @@ typedef struct {
     Table table;
     Overlay *overlay;   // NULL but for keypoints and tracks
     MatchTable matches; // its table is NULL but for matches
+    bool table_failed;
     Comparer comparer;
     Scaler scaler;
 } Viz;
@@ -108,9 +109,13 @@ static bool compute(void *context, Item *item, Error *error) {
         return false;
     if (!viz->overlay && !viz->matches.rows.table)
         return scaler_choose(&viz->scaler, item, error);
-    item->ends_run = viz->matches.rows.table ? !matches_mark(&viz->matches, item, error)
-                                             : !overlay_mark(viz->overlay, item, error);
-    return !item->ends_run;
+    // Later items get here before the run has stopped, and would be drawn with the wrong rows.
+    if (viz->table_failed)
+        return error_set(error, "its table failed at an earlier picture");
+    viz->table_failed = viz->matches.rows.table ? !matches_mark(&viz->matches, item, error)
+                                                : !overlay_mark(viz->overlay, item, error);
+    item->ends_run = viz->table_failed;
+    return !viz->table_failed;
 }
 
 static bool paint(const void *context, Item *item, Error *error) {

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from support import files
+from support import builds, files
 
 HOLE = np.inf
 
@@ -246,6 +246,17 @@ def test_shards_resume_and_dry_run(checked, rows, folders, tmp_path):
     os.utime(put(folders[0] / "2.pfm", [[1]]), (written.st_mtime + 1,) * 2)
     checked.run("cv-eval", "-r", *folders, "-o", output)
     assert figures(files.read_table(output.read_bytes())[-1], "pixels", "bad1") == [4, 0]
+
+
+def test_any_allocation_may_fail(cpu, folders):
+    preload = {"LD_PRELOAD": str(builds.RELEASE / "tests" / "failing_malloc.so")}
+    arguments = "cv-eval", "-j", 2, *folders, "-m", folders[1], "--fail-above", "bad1=99"
+    whole = cpu.attempt(*arguments, env=preload)
+    assert b"overall" in whole.stdout
+    for number in range(1, int(whole.stderr) + 1):
+        done = cpu.attempt(*arguments, env={**preload, "FAILING_ALLOCATION": str(number)})
+        assert done.returncode in (0, 1)
+        assert done.stdout == whole.stdout if done.returncode == 0 else b"overall" not in done.stdout
 
 
 def test_lists_and_odd_names(checked, rows, tmp_path):

@@ -137,6 +137,9 @@ def test_folders_of_matches(checked, sequence, tmp_path):
     assert "no template" in checked.refuse(2, "cv-eval", *both, "-o", tmp_path / "%s.tsv")
     assert "without -s" in checked.refuse(2, "cv-eval", *both, "-s", "0/2")
     assert "No space" in checked.refuse(1, "cv-eval", *both, "-o", "/dev/full")
+    stray = put(sequence / "damaged.txt", "1 0")
+    assert "damaged.*" in checked.refuse(1, "cv-eval", *both)
+    stray.unlink()
     empty.unlink()
     assert "H_1_2.*" in checked.refuse(1, "cv-eval", *both, "-o", tmp_path / "100%%.tsv")
     assert [row["item"] for row in files.read_table((tmp_path / "100%.tsv").read_bytes())] == ["1"]

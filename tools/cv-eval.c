@@ -84,7 +84,7 @@ static const Command COMMAND = {
 
 static int fail(int status, const Error *error) {
     report_error("%s", error->text);
-    return status;
+    return memory_is_the_cause(error) ? EXIT_FAILURE : status;
 }
 
 // The kind of a file on disk, with KIND_FLOW for any field. False if it cannot be told.

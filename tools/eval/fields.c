@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,6 @@ enum { OUTLIER_PIXELS = 3, OUTLIER_PARTS = 20 };
 
 typedef struct {
     size_t turn;
-    bool scored;
     Tally tally;
 } Record;
 
@@ -22,6 +22,7 @@ typedef struct {
     pthread_mutex_t lock;
     Buffer waiting; // of Records
     size_t turns_given, next_turn;
+    atomic_size_t rows_made;
 } TallyQueue;
 
 typedef struct {
@@ -88,8 +89,7 @@ static void add_those_due(TallyQueue *queue, Scoreboard *board) {
             i++;
             continue;
         }
-        if (waiting[i].scored)
-            scoreboard_add(board, &waiting[i].tally);
+        scoreboard_add(board, &waiting[i].tally);
         queue->next_turn++;
         queue->waiting.size -= sizeof(Record);
         waiting[i] = waiting[queue->waiting.size / sizeof(Record)];
@@ -104,7 +104,6 @@ static bool score(const void *context, Item *item, Error *error) {
     Record *record = (Record *)item->records.data;
     Comparison comparison;
     bool ok = comparison_make(&evaluation->comparer, item, &comparison, error);
-    record->scored = ok;
     if (ok)
         record->tally = count_errors(&comparison, &evaluation->rules);
     comparison_free(&comparison);
@@ -117,17 +116,21 @@ static bool score(const void *context, Item *item, Error *error) {
 }
 
 static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
-    const Scoreboard *board = &((const Scorer *)context)->evaluation->board;
+    const Scorer *scorer = context;
+    const Scoreboard *board = &scorer->evaluation->board;
     const NameParts parts = comparison_name_parts(item);
-    return scoreboard_append_header(board, &encoding->header, error) &&
-           scoreboard_append_row(board, &parts, &((const Record *)item->records.data)->tally,
-                                 &encoding->body, error);
+    const Tally *tally = &((const Record *)item->records.data)->tally;
+    const bool ok = scoreboard_append_header(board, &encoding->header, error) &&
+                    scoreboard_append_row(board, &parts, tally, &encoding->body, error);
+    scorer->queue->rows_made += ok;
+    return ok;
 }
 
 static bool conclude(void *context, Encoding *encoding, Error *error) {
-    const Evaluation *evaluation = ((const Scorer *)context)->evaluation;
+    const Scorer *scorer = context;
+    const Evaluation *evaluation = scorer->evaluation;
     const bool whole =
-        evaluation->pairs.in_step || evaluation->board.items == evaluation->pairs.count;
+        evaluation->pairs.in_step || scorer->queue->rows_made == evaluation->pairs.count;
     return !whole || scoreboard_append_overall(&evaluation->board, evaluation->invocation,
                                                &encoding->body, error);
 }

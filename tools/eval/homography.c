@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 enum { SIDE = 3, ENTRIES = SIDE * SIDE };
@@ -73,17 +74,12 @@ double homography_error(const Homography *homography, Point a, Point b) {
                  (m[3] * a.x + m[4] * a.y + m[5]) / depth - b.y);
 }
 
-// The name counts too, so that a damaged matrix is reported instead of skipped.
+// Not told by its content, so that a damaged matrix is reported instead of skipped.
 static bool is_homography_file(const char *path, const char *name) {
     struct stat status;
-    if (*name == '.' || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return false;
-    const char *number = name + 1 + (name[1] == '_');
-    Homography homography;
-    Error ignored;
-    return (*name == 'H' && *number >= '0' && *number <= '9' && !format_is_raster_file(path) &&
-            !folder_takes_file(path, CONTENT_KEYPOINTS)) ||
-           homography_read_file(path, &homography, &ignored);
+    return *name != '.' && strncasecmp(name, "README", strlen("README")) != 0 &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode)) && !format_is_raster_file(path) &&
+           !folder_takes_file(path, CONTENT_KEYPOINTS);
 }
 
 bool list_homographies(const char *folder, Paths *paths, Error *error) {

@@ -14,5 +14,5 @@ bool homography_read_file(const char *path, Homography *homography, Error *error
 // How far `b` lies from the image of `a`. Not finite where that is at infinity.
 double homography_error(const Homography *homography, Point a, Point b);
 
-// A FolderLister of the files that hold a matrix or are named like one: H1to2p, H_1_2.
+// A FolderLister of all files but pictures, tables and a README: H1to2p has no extension.
 bool list_homographies(const char *folder, Paths *paths, Error *error) MUST_CHECK;

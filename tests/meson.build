@@ -28,6 +28,9 @@ test_programs += shared_module('failing_malloc', 'support/failing_malloc.c', nam
                                include_directories: root_include, build_by_default: false,
                                override_options: ['b_sanitize=none'])
 
+test_programs += executable('codec_rate', 'bench/codec_rate.c', dependencies: io_dep,
+                            build_by_default: false)
+
 subdir('unit')
 if have_cpp
   subdir('shim')

@@ -15,6 +15,7 @@ typedef struct {
     size_t next_turn;   // that no lane has taken
     size_t last_pixels; // of the last item computed alone; 0 if it failed
     bool narrowing;
+    bool last_failed, run_ended; // by an item computed alone
 } Lanes;
 
 typedef struct {
@@ -75,7 +76,7 @@ static void hand_on(Ring *ring, Place *place) {
 // Passes over what lanes have done before they ended.
 static void compute_alone(Lanes *lanes, size_t count) {
     Ring *ring = lanes->ring;
-    for (bool last_failed = false; count > 0; lanes->next_turn++) {
+    for (; count > 0; lanes->next_turn++) {
         if (lanes->next_turn < ring->committed)
             continue;
         Place *place = wait_for_decoded(lanes, lanes->next_turn);
@@ -83,11 +84,13 @@ static void compute_alone(Lanes *lanes, size_t count) {
             return;
         if (place->computed)
             continue;
-        place->failed |= ring->pipeline.stateful && last_failed && place->item.position > 0;
+        place->failed |= lanes->run_ended || (ring->pipeline.stateful && lanes->last_failed &&
+                                              place->item.position > 0);
         check_inputs(place, ring->pipeline.any_sizes);
         if (!place->failed && !compute(ring, place, 0))
             place_fail(place);
-        last_failed = place->failed;
+        lanes->last_failed = place->failed;
+        lanes->run_ended |= place->failed && place->item.ends_run;
         lanes->last_pixels = pixels_of(place);
         hand_on(ring, place);
         count--;

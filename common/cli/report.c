@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,7 +11,9 @@
 
 static const char *tool_name = "cv-tools";
 static ReportLevel report_level = REPORT_NORMAL;
-static bool on_terminal, status_shown;
+static bool on_terminal;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // for stderr and the flag below
+static bool status_shown;
 
 void report_configure(const char *tool, ReportLevel level) {
     tool_name = tool;
@@ -18,12 +21,16 @@ void report_configure(const char *tool, ReportLevel level) {
     on_terminal = isatty(STDERR_FILENO);
 }
 
-void report_status_end(void) {
-    flockfile(stderr);
+static void clear_status(void) {
     if (status_shown)
         (void)fputs("\r\033[K", stderr);
     status_shown = false;
-    funlockfile(stderr);
+}
+
+void report_status_end(void) {
+    pthread_mutex_lock(&lock);
+    clear_status();
+    pthread_mutex_unlock(&lock);
 }
 
 bool report_shows_status(void) {
@@ -36,10 +43,10 @@ void report_status(const char *text) {
     char line[256];
     const bool measured = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
     (void)snprintf(line, sizeof line, "%s: %s", tool_name, text);
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     (void)fprintf(stderr, "\r%.*s\033[K", measured ? window.ws_col - 1 : (int)sizeof line, line);
     status_shown = true;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 bool report_is_news(ReportTopic topic, size_t detail) {
@@ -54,10 +61,10 @@ __attribute__((format(printf, 2, 0))) static void print_line(const char *label, 
     char *end = escaped;
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
         end += *c < ' ' || *c == 0x7f ? sprintf(end, "\\x%02x", *c) : sprintf(end, "%c", *c);
-    flockfile(stderr);
-    report_status_end();
+    pthread_mutex_lock(&lock);
+    clear_status();
     (void)fprintf(stderr, "%s: %s%s\n", tool_name, label, escaped);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 void report_error(const char *format, ...) {

@@ -52,7 +52,7 @@ def test_help_and_version(checked, tool):
         (["-d", "cuda:x"], "auto, cpu, cuda"),
         (["-f", "flo"], "one of pfm, png, tiff, npy"),
         (["-o", "a.jpg"], "cannot write .jpg"),
-        (["-o", "a.bmp"], "cannot write .tiff"),
+        (["-o", "a.bmp"], "cannot write .bmp"),
         (["-o", "50%.pfm"], "%% for a percent sign"),
         (["-o", "."], "is a folder"),
         (["-o", ""], "empty"),

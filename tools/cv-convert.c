@@ -3,7 +3,6 @@
 #include "common/cli/pipeline.h"
 #include "common/cli/report.h"
 #include "common/io/encode.h"
-#include "tools/convert/format_word.h"
 #include "tools/convert/kind.h"
 #include "tools/convert/samples.h"
 
@@ -155,10 +154,8 @@ static bool plan(Converter *converter, const char *word, Pipeline *pipeline, Err
     pipeline->content = word && strcasecmp(word, "pgm") == 0 ? CONTENT_GREY : contents[kind];
     // The pipeline treats every table alike.
     pipeline->destinations[0].format = format == FORMAT_CSV ? FORMAT_TSV : format;
-    if (kind == KIND_POINTS) {
-        reader_expect_points();
+    if (kind == KIND_POINTS)
         return check_points(pipeline, error);
-    }
     return kind != KIND_FLOW || format != FORMAT_JPEG || add_second_axis(pipeline, error);
 }
 
@@ -173,7 +170,6 @@ int main(int argc, char **argv) {
     Invocation invocation;
     Error error;
     int status = EXIT_FAILURE;
-    const char *word = format_word_of_options(argc, argv);
     if (!options_parse(&command, argc, argv, &converter.settings, &invocation, &status))
         return status;
     converter.one_output = !invocation.output || !strchr(invocation.output, '%');
@@ -181,7 +177,7 @@ int main(int argc, char **argv) {
     pipeline.tool = &converter;
     pipeline.compute = check_size;
     pipeline.encode = encode;
-    if (plan(&converter, word ? word : format_word_of_path(invocation.output), &pipeline, &error))
+    if (plan(&converter, invocation.format_word, &pipeline, &error))
         return pipeline_run(&pipeline);
     report_error("%s", error.text);
     reader_close(pipeline.opened);

@@ -11,7 +11,7 @@ foreach name, sources : device_tools
   executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)
 endforeach
 
-executable('cv-convert', 'cv-convert.c', 'convert/format_word.c', 'convert/kind.c',
+executable('cv-convert', 'cv-convert.c', 'convert/kind.c',
            'convert/samples.c', dependencies: cli_dep, install: true)
 executable('cv-depth', 'cv-depth.c', 'depth/triangulate.c', dependencies: cli_dep, install: true)
 executable('cv-eval', eval_sources, dependencies: viz_dep, install: true)

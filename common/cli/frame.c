@@ -24,12 +24,25 @@ void source_frame_fail(SourceFrame *frame) {
     error_prefix(&frame->error, frame->name);
 }
 
+static bool load(SourceFrame *frame, Error *error) {
+    Packet *packet = &frame->packet;
+    if (!frame->unread)
+        return packet_load_samples(packet, frame->path, frame->content == CONTENT_GREY, error);
+    if (frame->content != CONTENT_POINTS)
+        return reader_read_single(frame->path, packet, error);
+    Reader *reader = reader_open(frame->path, error);
+    if (reader)
+        reader_expect_points(reader);
+    const bool done = reader && reader_next(reader, packet, error);
+    reader_close(reader);
+    return done;
+}
+
 static bool decode(SourceFrame *frame, Error *error) {
     Input *input = &frame->input;
     if (frame->content == CONTENT_KEYPOINTS)
         return !frame->unread || keypoints_read_single(frame->path, &input->keypoints, error);
-    if ((frame->unread && !reader_read_single(frame->path, &frame->packet, error)) ||
-        !decode_packet(&frame->packet, frame->content, &input->image, error))
+    if (!load(frame, error) || !decode_packet(&frame->packet, frame->content, &input->image, error))
         return false;
     if (frame->content == CONTENT_GREY || frame->content == CONTENT_COLOUR)
         input->white = image_find_white(&input->image);

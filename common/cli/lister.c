@@ -65,9 +65,12 @@ static SharedFrame *read_up_to(Lister *lister, FrameRef ref, size_t keep_from) {
     const Catalogue *catalogue = &lister->ring->catalogue;
     Stream *stream = &lister->streams[catalogue_side(catalogue, ref.operand)];
     const double start = host_time_ms();
-    if (!stream->open || stream->operand != ref.operand)
+    if (!stream->open || stream->operand != ref.operand) {
         stream_open(stream, ref.operand, catalogue->pipeline->operands[ref.operand],
                     catalogue_content(catalogue, ref.operand), NULL);
+        if (stream->reader)
+            reader_defer_samples(stream->reader);
+    }
     while (stream->next < keep_from)
         stream_skip(stream);
     SharedFrame *frame = NULL;

@@ -155,9 +155,13 @@ static bool is_foreign_extension(const char *extension) {
     return false;
 }
 
-bool options_format_of_path(const char *path, const Format *formats, Format *format, Error *error) {
+static const char *extension_of(const char *path) {
     const char *dot = path ? strrchr(path, '.') : NULL;
-    const char *extension = dot && !strchr(dot, '/') ? dot + 1 : "";
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+bool options_format_of_path(const char *path, const Format *formats, Format *format, Error *error) {
+    const char *extension = extension_of(path);
     const Format named = format_from_name(extension);
     *format = named == FORMAT_UNKNOWN ? formats[0] : named;
     if (offers(formats, *format) && (named != FORMAT_UNKNOWN || !is_foreign_extension(extension)))
@@ -168,6 +172,8 @@ bool options_format_of_path(const char *path, const Format *formats, Format *for
 
 static bool choose_format(const Command *command, SharedSettings *shared, Error *error) {
     Invocation *invocation = &shared->invocation;
+    const char *word = shared->format ? shared->format : extension_of(invocation->output);
+    invocation->format_word = format_from_name(word) != FORMAT_UNKNOWN ? word : NULL;
     if (!shared->format)
         return options_format_of_path(invocation->benchmark_runs > 0 ? NULL : invocation->output,
                                       command->formats, &invocation->format, error);

@@ -66,7 +66,8 @@ typedef struct {
 typedef struct {
     const char *output; // NULL for stdout
     Format format;
-    const char *device; // NULL where -d is not given
+    const char *format_word; // that asked for it, in -f or as the extension, or NULL
+    const char *device;      // NULL where -d is not given
     int threads;
     int benchmark_runs;
     float white; // 0: found from the samples

@@ -8,6 +8,8 @@ void stream_open(Stream *stream, size_t operand, const char *path, Content conte
     stream->content = content;
     stream->reader = reader ? reader : reader_open(path, &stream->fault);
     stream->broken = !stream->reader;
+    if (stream->reader && content == CONTENT_POINTS)
+        reader_expect_points(stream->reader);
 }
 
 void stream_close(Stream *stream) {

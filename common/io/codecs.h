@@ -13,7 +13,7 @@ const char *content_field_name(Content content);
 // Says how to pipe in a video of the format `title`. `path` is NULL for a pipe. Returns false.
 bool video_refuse(const char *title, const char *path, Error *error);
 
-// png.c
+// png.c and png_writer.c
 bool png_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
 bool png_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
 bool png_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;

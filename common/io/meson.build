@@ -1,6 +1,6 @@
 # Asked for as static, pkg-config's libpng would bring in a static libm too, so each library is
 # found by name and only the headers come from pkg-config.
-codec_deps = [dependency('libpng'), dependency('libjpeg')]
+codec_deps = [dependency('libpng'), dependency('libjpeg'), dependency('zlib')]
 tiff_dep = dependency('libtiff-4', version: '>=4.1', required: get_option('tiff'))
 have_tiff = tiff_dep.found()
 if get_option('static_codecs')
@@ -32,10 +32,10 @@ io_dep = declare_dependency(
   dependencies: [base_dep, codec_deps],
   link_with: static_library(
     'io',
-    'calibration.c', 'decode.c', 'encode.c', 'exif.c', 'flo.c', 'format.c', 'jpeg.c', 'jpeg_cut.c',
-    'keypoints.c', 'kitti.c', 'lines.c', 'npy.c', 'ply.c', 'png.c', 'pnm.c', 'points.c', 'raster.c',
-    'reader.c', 'sheet.c', 'source.c', 'table.c', 'y4m.c',
-    'bmp.c', 'tiff_cut.c', 'tiff_file.c', 'tiff_writer.c', 'video_advice.c',
+    'bmp.c', 'calibration.c', 'decode.c', 'deflate.c', 'encode.c', 'exif.c', 'flo.c', 'format.c',
+    'jpeg.c', 'jpeg_cut.c', 'keypoints.c', 'kitti.c', 'lines.c', 'npy.c', 'ply.c', 'png.c',
+    'png_writer.c', 'pnm.c', 'points.c', 'raster.c', 'reader.c', 'sheet.c', 'source.c', 'table.c',
+    'tiff_cut.c', 'tiff_file.c', 'tiff_writer.c', 'video_advice.c', 'y4m.c',
     have_tiff ? ['tiff_decode.c', 'tiff_library.c', 'tiff_samples.c'] : 'tiff_absent.c',
     c_args: '-DTIFF_IS_STATIC=@0@'.format(get_option('static_codecs').to_int()),
     dependencies: [base_dep, codec_deps],

@@ -1,4 +1,4 @@
-// PNG through libpng. Samples stay as stored: gamma, profiles and alpha are ignored.
+// Reads PNG through libpng. Samples stay as stored: gamma, profiles and alpha are ignored.
 #include "common/base/memory.h"
 #include "common/io/codecs.h"
 #include "common/io/exif.h"
@@ -7,7 +7,6 @@
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { SIGNATURE_BYTES = 8, CHUNK_HEAD_BYTES = 8, CRC_BYTES = 4, HEADER_BYTES = 13 };
 enum { BEST_DEFLATE_RATIO = 1032 }; // two bits for 258 bytes
@@ -143,51 +142,4 @@ bool png_decode(const Buffer *file, bool grey, Image *image, Error *error) {
     png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
     free(decoder.colours);
     return done && exif_make_upright(image, find_orientation(file), error);
-}
-
-static void fail_writing(png_structp png, png_const_charp text) {
-    error_format(png_get_error_ptr(png), "cannot make a PNG: %s", text);
-    png_longjmp(png, 1);
-}
-
-static void write_bytes(png_structp png, png_bytep bytes, size_t count) {
-    if (!buffer_append(png_get_io_ptr(png), bytes, count, png_get_error_ptr(png)))
-        png_longjmp(png, 1);
-}
-
-static void flush_nothing(png_structp png) {
-    (void)png;
-}
-
-static void write_picture(png_structp png, png_infop info, const Image *picture) {
-    png_set_IHDR(png, info, (png_uint_32)picture->width, (png_uint_32)picture->height,
-                 picture->type == SAMPLE_U16 ? 16 : 8,
-                 picture->channels == 3 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    // Many times faster than libpng's search over filters and matches, and little larger.
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
-    png_set_compression_strategy(png, Z_RLE);
-    png_write_info(png, info);
-    png_set_swap(png);
-    for (size_t y = 0; y < picture->height; y++)
-        png_write_row(png, image_row(picture, y));
-    png_write_end(png, NULL);
-}
-
-static bool try_writing(png_structp png, png_infop info, const Image *picture, Buffer *out) {
-    if (setjmp(png_jmpbuf(png)))
-        return false;
-    png_set_write_fn(png, out, write_bytes, flush_nothing);
-    write_picture(png, info, picture);
-    return true;
-}
-
-bool png_encode(const Image *picture, Buffer *out, Error *error) {
-    png_structp png =
-        png_create_write_struct(PNG_LIBPNG_VER_STRING, error, fail_writing, ignore_warning);
-    png_infop info = png_create_info_struct(png);
-    const bool done =
-        info ? try_writing(png, info, picture, out) : error_set(error, "libpng cannot start");
-    png_destroy_write_struct(&png, &info);
-    return done;
 }

@@ -29,15 +29,10 @@ struct Reader {
     Y4mStream y4m;
     TiffPages tiff;
     bool within_tiff; // the last frame's file has more pages
+    bool expects_points, defers_samples;
     Peeked peeked;
     Source source;
 };
-
-static bool expects_points;
-
-void reader_expect_points(void) {
-    expects_points = true;
-}
 
 Reader *reader_open(const char *path, Error *error) {
     Reader *reader = memory_allocate(1, sizeof *reader, error);
@@ -59,6 +54,14 @@ void reader_close(Reader *reader) {
     buffer_free(&reader->peeked.packet.bytes);
     free(reader->path);
     free(reader);
+}
+
+void reader_expect_points(Reader *reader) {
+    reader->expects_points = true;
+}
+
+void reader_defer_samples(Reader *reader) {
+    reader->defers_samples = reader->source.is_regular;
 }
 
 Source *reader_source(Reader *reader) {
@@ -188,9 +191,39 @@ static bool cut_points(Reader *reader, Packet *packet, Error *error) {
             error_set(error, "the table has several frames, where a list of points has one"));
 }
 
+static bool locate_y4m_frame(Reader *reader, Packet *packet, Error *error) {
+    Source *source = &reader->source;
+    const bool skipped_anyway = source->skips;
+    uint64_t end = 0, left = 0;
+    source->skips = true;
+    source->skipped = 0;
+    const bool found = y4m_cut(source, &reader->y4m, packet, error) &&
+                       (source_locate(source, &end, &left) || source_check(source, error));
+    source->skips = skipped_anyway;
+    if (found)
+        packet->deferred = (Deferred){source->inode, end - source->skipped, source->skipped};
+    return found;
+}
+
+bool packet_load_samples(Packet *packet, const char *path, bool grey, Error *error) {
+    const Deferred deferred = packet->deferred;
+    if (deferred.count == 0)
+        return true;
+    const size_t count = grey ? raster_byte_count(&packet->raster) : deferred.count;
+    Reader *reader = reader_open(path, error);
+    uint8_t *samples = reader ? buffer_extend(&packet->bytes, count, error) : NULL;
+    const bool done = samples &&
+                      (reader->source.inode == deferred.inode ||
+                       error_set(error, "the file was replaced while it was being read")) &&
+                      (source_read_at(&reader->source, deferred.offset, count, samples) ||
+                       source_ran_out(&reader->source, "Y4M", error));
+    reader_close(reader);
+    return done;
+}
+
 static bool cut(Reader *reader, Packet *packet, Error *error) {
     Source *source = &reader->source;
-    if (expects_points)
+    if (reader->expects_points)
         return cut_points(reader, packet, error);
     if (reader->damaged_gap)
         return error_set(error, "damaged stream: bytes that are no picture lie between two frames");
@@ -213,7 +246,8 @@ static bool cut(Reader *reader, Packet *packet, Error *error) {
         return pfm_cut(source, packet, error);
     case FORMAT_Y4M:
         return (within_y4m || y4m_read_header(source, &reader->y4m, error)) &&
-               y4m_cut(source, &reader->y4m, packet, error);
+               (reader->defers_samples ? locate_y4m_frame(reader, packet, error)
+                                       : y4m_cut(source, &reader->y4m, packet, error));
     case FORMAT_FLO:
         return flo_cut(source, packet, error);
     case FORMAT_NPY:

@@ -22,6 +22,12 @@ typedef struct {
     uint64_t stored_bytes; // of all its strips or tiles
 } TiffNotes;
 
+// Where samples lie that were left in their file.
+typedef struct {
+    uint64_t inode, offset;
+    size_t count; // 0 for none
+} Deferred;
+
 // One encoded frame, complete in itself. Its storage is reused from frame to frame.
 typedef struct {
     Format format;
@@ -29,6 +35,7 @@ typedef struct {
     Raster raster; // how those samples lie
     Chroma chroma;
     TiffNotes tiff;
+    Deferred deferred;
 } Packet;
 
 typedef struct Reader Reader;
@@ -47,9 +54,14 @@ bool reader_next(Reader *reader, Packet *packet, Error *error) MUST_CHECK;
 // The frame that reader_next() will give, or NULL where it will fail.
 const Packet *reader_peek(Reader *reader);
 
-// Makes all readers of the process take their whole input as one list of points, which no first
-// bytes tell from other text or arrays. The packet holds the Points. Call it before threads start.
-void reader_expect_points(void);
+// Makes the reader take its whole input as one list of points, which no first bytes tell from other
+// text or arrays. The packet holds the Points.
+void reader_expect_points(Reader *reader);
+
+// Makes the reader leave the samples of Y4M frames in a regular file, so that several threads can
+// load them at once. Each packet then needs packet_load_samples(), with the reader's path.
+void reader_defer_samples(Reader *reader);
+bool packet_load_samples(Packet *packet, const char *path, bool grey, Error *error) MUST_CHECK;
 
 // Passes the next frame as cheaply as its format allows, and fails where reader_next() would.
 // `scratch` only lends its storage.

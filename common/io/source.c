@@ -17,6 +17,7 @@ bool source_open(Source *source, const char *path, Error *error) {
         return error_set(error, "%s", strerror(errno));
     struct stat status;
     source->is_regular = fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    source->inode = source->is_regular ? status.st_ino : 0;
 #ifdef F_SETPIPE_SZ
     // A wider pipe passes a video frame in a few reads. It works as well if this is refused.
     if (!source->is_regular)
@@ -103,6 +104,7 @@ bool source_take_samples(Source *source, size_t count, const char *what, Buffer 
         return source_take(source, count, what, bytes, error);
     const uint64_t end = source->position + count;
     source_pass(source, count);
+    source->skipped += count;
     return source->position == end || source_ran_out(source, what, error);
 }
 

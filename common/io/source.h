@@ -11,6 +11,8 @@ typedef struct {
     bool is_regular;   // a file on disk, not a pipe or a device
     bool ended;        // no more will arrive
     bool skips;        // see source_take_samples()
+    size_t skipped;    // by that
+    uint64_t inode;    // of a regular file
     int failure;       // errno of the read that failed, or 0
     uint64_t position; // bytes consumed so far
     size_t next, end;  // the unconsumed part of `window`

@@ -11,7 +11,7 @@ from support.files import read_table, save
 from support.scenes import texture
 
 DEVICE_TOOLS = ["cv-farneback", "cv-features", "cv-hsflow", "cv-lk", "cv-sgm"]
-TOOLS = [*DEVICE_TOOLS, "cv-depth", "cv-match", "cv-viz"]
+TOOLS = [*DEVICE_TOOLS, "cv-convert", "cv-depth", "cv-eval", "cv-match", "cv-viz"]
 
 
 @pytest.fixture

@@ -159,7 +159,3 @@ def test_eight_processes_share_a_gpu(real_gpu, inputs, tmp_path):
     processes = [start(real_gpu, *command, tmp_path / "out/%d.flo", "-s", f"{k}/8") for k in range(8)]
     assert [(process.communicate(timeout=300), process.returncode) for process in processes] == [((b"", b""), 0)] * 8
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
-
-
-def test_a_wrong_device_number_lists_the_devices(gpu, inputs):
-    assert "there is no cuda:99; this machine has cuda:0 (" in gpu.refuse(1, *FLOW, "-d", "cuda:99", inputs / "in")

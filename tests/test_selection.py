@@ -97,8 +97,8 @@ def test_resuming_redoes_what_is_missing(checked, inputs, tmp_path, name):
 def test_shards_of_a_shared_table_follow_each_other(checked, inputs):
     header, _, rows = checked.run("cv-features", "a", cwd=inputs).partition(b"\n")
     for shard in range(3):
-        checked.run("cv-features", "a", "-s", f"{shard}/3", "-o", "../part-%02k.tsv", cwd=inputs)
-    parts = [(inputs.parent / f"part-{shard:02}.tsv").read_bytes() for shard in range(3)]
+        checked.run("cv-features", "a", "-s", f"{shard}/3", "-o", "../part-%k.tsv", cwd=inputs)
+    parts = [(inputs.parent / f"part-{shard}-of-3.tsv").read_bytes() for shard in range(3)]
     assert b"".join(part.removeprefix(header + b"\n") for part in parts) == rows
 
 

@@ -67,7 +67,7 @@ def test_tasks_become_shards(array, options, shards):
 @pytest.mark.parametrize("option", ["-o ", "-qo", "--output ", "--output="])
 def test_an_output_can_be_named_after_its_shard(option):
     done = run_task(3, [3], f"--shards 16 echo {option}%%k/%k.tsv %k")
-    assert done.stdout.decode() == f"-s 3/16 -r {option}%%k/03-of-16.tsv %k\n"
+    assert done.stdout.decode() == f"-s 3/16 -r {option}%%k/%k.tsv %k\n"
 
 
 @pytest.mark.parametrize(

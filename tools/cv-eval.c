@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Params params;
     const char *thresholds;
-    const char *last_bound; // bounds_parse() finds them all
+    Texts fail_above, fail_below;
 } Settings;
 
 #define SETTING(member) .offset = offsetof(Settings, member)
@@ -32,9 +32,9 @@ static const Option OPTIONS[] = {
     {"average", 0, OPTION_CHOICE, SETTING(params.average), .value = "RULE", .choices = AVERAGES,
      .help = "the overall row pools all pixels, or is the mean of the items; mixed pools the "
              "shares, and takes that mean of the mean errors"},
-    {"fail-above", 0, OPTION_TEXT, SETTING(last_bound), .value = "NAME=VALUE",
+    {"fail-above", 0, OPTION_TEXTS, SETTING(fail_above), .value = "NAME=VALUE",
      .help = "exit with 1 if this overall score is higher; repeat it, or give several with commas"},
-    {"fail-below", 0, OPTION_TEXT, SETTING(last_bound), .value = "NAME=VALUE",
+    {"fail-below", 0, OPTION_TEXTS, SETTING(fail_below), .value = "NAME=VALUE",
      .help = "likewise for density, counts and shares of right results"},
     {0},
 };
@@ -192,13 +192,14 @@ static int evaluate(Evaluation *evaluation, Pipeline *pipeline) {
 }
 
 static bool check_bounds_usage(const Settings *settings, const Selection *selection, Error *error) {
-    return !settings->last_bound || (selection->shard_count <= 1 && !selection->resume) ||
+    return settings->fail_above.count + settings->fail_below.count == 0 ||
+           (selection->shard_count <= 1 && !selection->resume) ||
            error_set(
                error,
                "--fail-above and --fail-below judge all items, which -s and -r may not score");
 }
 
-static int run(const Settings *settings, const Invocation *invocation, char *const *words) {
+static int run(const Settings *settings, const Invocation *invocation) {
     const Selection *selection = &invocation->selection;
     Evaluation evaluation = {
         .invocation = invocation,
@@ -213,7 +214,8 @@ static int run(const Settings *settings, const Invocation *invocation, char *con
     const bool usable =
         pairs_check_usage(invocation, &error) &&
         thresholds_parse(settings->thresholds, &evaluation.rules.thresholds, &error) &&
-        bounds_parse(words, &evaluation.rules, &bounds, &error) &&
+        bounds_parse(&settings->fail_above, false, &evaluation.rules, &bounds, &error) &&
+        bounds_parse(&settings->fail_below, true, &evaluation.rules, &bounds, &error) &&
         check_bounds_usage(settings, selection, &error) &&
         comparer_declare_inputs(&evaluation.comparer, &pipeline, &error);
     int status = usable ? evaluate(&evaluation, &pipeline) : fail(EXIT_USAGE, &error);
@@ -228,15 +230,8 @@ static int run(const Settings *settings, const Invocation *invocation, char *con
 int main(int argc, char **argv) {
     Settings settings = {.thresholds = "0.5,1,2,3,4,5"};
     Invocation invocation;
-    Error error;
     int status = EXIT_FAILURE;
-    report_configure(COMMAND.name, REPORT_NORMAL);
-    char **words = memory_allocate((size_t)argc + 1, sizeof *words, &error);
-    if (!words)
-        return fail(status, &error);
-    memcpy(words, argv, (size_t)argc * sizeof *words);
-    if (options_parse(&COMMAND, argc, argv, &settings, &invocation, &status))
-        status = run(&settings, &invocation, words + 1);
-    free(words);
-    return status;
+    return options_parse(&COMMAND, argc, argv, &settings, &invocation, &status)
+               ? run(&settings, &invocation)
+               : status;
 }

@@ -82,7 +82,7 @@ static void commit_all(Ring *ring) {
 static bool finish_outputs(Ring *ring, Error *error) {
     const Pipeline *pipeline = &ring->pipeline;
     Encoding last = {.format = pipeline->destinations[0].format};
-    bool ok = !pipeline->conclude || !ring->sinks->file.open ||
+    bool ok = !pipeline->conclude || ring->status != EXIT_SUCCESS ||
               (pipeline->conclude(pipeline->tool, &last, error) &&
                sink_append(ring->sinks, &last.body, error));
     buffer_free(&last.body);

@@ -18,7 +18,7 @@ static Field read_field(const char *percent) {
     const size_t width_length = strspn(percent + 1, "0123456789");
     const long digits = width_length > 0 ? strtol(percent + 1, NULL, 10) : 0;
     const char letter = percent[1 + width_length];
-    if (!letter || !strchr(width_length > 0 ? "dk" : "dksfpSFPa%", letter) || digits > MAX_DIGITS)
+    if (!letter || !strchr(width_length > 0 ? "d" : "dksfpSFPa%", letter) || digits > MAX_DIGITS)
         return (Field){0};
     return (Field){letter, (int)digits, width_length + 2};
 }
@@ -37,7 +37,6 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
         kind->by_stem |= field.letter == 's' || field.letter == 'f';
         kind->by_partner |= isupper(field.letter) != 0;
         kind->by_folder |= field.letter == 'p';
-        kind->by_shard |= field.letter == 'k';
         kind->by_axis |= field.letter == 'a';
         at = strchr(at + field.length, '%');
     }
@@ -76,6 +75,13 @@ static bool append_folder_name(Buffer *name, const char *path, Error *error) {
     return buffer_printf(name, error, "%s", *part ? part : "root");
 }
 
+// With the count in the name, a run with other shards cannot take this file for its own.
+static bool append_shard(Buffer *name, const NameParts *parts, Error *error) {
+    const size_t count = parts->shard_count > 0 ? parts->shard_count : 1;
+    return buffer_printf(name, error, "%0*zu-of-%zu", snprintf(NULL, 0, "%zu", count), parts->shard,
+                         count);
+}
+
 bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name, Error *error) {
     name->size = 0;
     bool ok = true;
@@ -83,9 +89,10 @@ bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name, Er
         const Field field = *pattern == '%' ? read_field(pattern) : (Field){0};
         const char *path = isupper(field.letter) ? parts->partner_path : parts->input_path;
         const int letter = tolower(field.letter);
-        if (letter == 'd' || letter == 'k')
-            ok = buffer_printf(name, error, "%0*zu", field.digits,
-                               letter == 'd' ? parts->number : parts->shard);
+        if (letter == 'd')
+            ok = buffer_printf(name, error, "%0*zu", field.digits, parts->number);
+        else if (letter == 'k')
+            ok = append_shard(name, parts, error);
         else if (letter == 's' || letter == 'f')
             ok = append_file_name(name, path, letter == 'f', error);
         else if (letter == 'p')

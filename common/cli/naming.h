@@ -7,14 +7,14 @@
 typedef struct {
     bool by_index; // no two items share a name
     bool by_stem;  // %s or %f
-    bool by_folder, by_partner, by_axis, by_shard;
+    bool by_folder, by_partner, by_axis;
 } TemplateKind;
 
 typedef struct {
     size_t number;
     const char *input_path, *partner_path;
     char axis;
-    size_t shard;
+    size_t shard, shard_count;
 } NameParts;
 
 bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_CHECK;

@@ -74,6 +74,13 @@ static bool parse_choice(const Option *option, const char *text, int *index, Err
     return error_set(error, "'%s' is not one of %s", text, option_value_range(option).text);
 }
 
+static bool add_text(const char *text, Texts *texts, Error *error) {
+    if (texts->count == OPTION_MOST_TEXTS)
+        return error_set(error, "given more than %d times", OPTION_MOST_TEXTS);
+    texts->each[texts->count++] = text;
+    return true;
+}
+
 bool option_value_parse(const Option *option, const char *text, void *settings, Error *error) {
     void *value = (char *)settings + option->offset;
     double number = 0;
@@ -96,6 +103,8 @@ bool option_value_parse(const Option *option, const char *text, void *settings, 
         return parse_bytes(text, value, error);
     case OPTION_SIZE:
         return parse_size(text, value, error);
+    case OPTION_TEXTS:
+        return add_text(text, value, error);
     case OPTION_TEXT:
         break;
     }
@@ -112,6 +121,10 @@ Phrase option_value_text(const Option *option, const void *settings) {
         phrase_list(&phrase, option->choices[*(const int *)value]);
     } else if (option->type == OPTION_TEXT) {
         phrase_list(&phrase, *(const char *const *)value ? *(const char *const *)value : "");
+    } else if (option->type == OPTION_TEXTS) {
+        const Texts *texts = value;
+        for (size_t i = 0; i < texts->count; i++)
+            phrase_list(&phrase, texts->each[i]);
     } else if (option->type == OPTION_SIZE) {
         const PictureSize *size = value;
         if (size->width > 0)

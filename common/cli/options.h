@@ -10,6 +10,7 @@ typedef enum {
     OPTION_FLOAT,  // float within [least, most]; a default of NaN means none
     OPTION_CHOICE, // enum or int: the index of one of `choices`
     OPTION_TEXT,   // const char *
+    OPTION_TEXTS,  // Texts: every use of the option adds one
     OPTION_BYTES,  // size_t, written like 512M or 2G
     OPTION_SIZE,   // PictureSize, written like 340x256; zero means none
 } OptionType;
@@ -17,6 +18,13 @@ typedef enum {
 typedef struct {
     size_t width, height;
 } PictureSize;
+
+enum { OPTION_MOST_TEXTS = 32 };
+
+typedef struct {
+    const char *each[OPTION_MOST_TEXTS];
+    size_t count;
+} Texts;
 
 typedef struct {
     const char *name; // long name; NULL ends a table

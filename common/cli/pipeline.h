@@ -73,7 +73,8 @@ typedef struct {
     bool (*finish)(const void *tool, Item *item, Error *error);
     // Likewise, for each destination.
     bool (*encode)(const void *tool, const Item *item, Encoding *encoding, Error *error);
-    // Optional. After the last item: appends to the first destination, which holds them all.
+    // Optional. After the last item, if none has failed: appends to the first destination, which
+    // holds them all.
     bool (*conclude)(void *tool, Encoding *encoding, Error *error);
     // Optional. Adds the tool's own lines to -v, before the pipeline's last.
     void (*report)(const void *tool);

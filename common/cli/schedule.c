@@ -15,7 +15,8 @@ static bool name_outputs(Schedule *schedule, const ItemRef *item, Error *error) 
                        .input_path = catalogue_path(schedule->catalogue, item->frames[0], rooms[0]),
                        .partner_path = catalogue_path(schedule->catalogue,
                                                       item->frames[item->count - 1], rooms[1]),
-                       .shard = pipeline->selection.shard};
+                       .shard = pipeline->selection.shard,
+                       .shard_count = pipeline->selection.shard_count};
     const bool same_input = strcmp(schedule->last_input, parts.input_path) == 0;
     (void)snprintf(schedule->last_input, PATH_MAX, "%s", parts.input_path);
     for (size_t i = 0; i < pipeline->destination_count; i++) {

@@ -71,18 +71,11 @@ static bool add_bounds(const char *text, bool below, const Rules *rules, Bounds 
     return ok;
 }
 
-bool bounds_parse(char *const *words, const Rules *rules, Bounds *bounds, Error *error) {
-    for (; *words && strcmp(*words, "--") != 0; words++) {
-        const size_t length = strcspn(*words, "=");
-        const char *value = (*words)[length] ? *words + length + 1 : words[1];
-        for (size_t below = 0; below < COUNT_OF(OPTION_NAMES); below++) {
-            // A long option may be cut short while it stays unambiguous.
-            const bool named =
-                length > strlen("--fail-") && strncmp(*words, OPTION_NAMES[below], length) == 0;
-            if (named && value && !add_bounds(value, below, rules, bounds, error))
-                return false;
-        }
-    }
+bool bounds_parse(const Texts *texts, bool below, const Rules *rules, Bounds *bounds,
+                  Error *error) {
+    for (size_t i = 0; i < texts->count; i++)
+        if (!add_bounds(texts->each[i], below, rules, bounds, error))
+            return false;
     return true;
 }
 

@@ -1,13 +1,9 @@
 // Scores flow and disparity, through the pipeline.
-#include "common/cli/output_file.h"
-#include "common/cli/report.h"
 #include "tools/eval/evaluation.h"
 
 #include <math.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 // KITTI 2015's outlier is off by more than 3 px, and by more than a twentieth of the truth.
 enum { OUTLIER_PIXELS = 3, OUTLIER_PARTS = 20 };
@@ -22,7 +18,6 @@ typedef struct {
     pthread_mutex_t lock;
     Buffer waiting; // of Records
     size_t turns_given, next_turn;
-    atomic_size_t rows_made;
 } TallyQueue;
 
 typedef struct {
@@ -120,44 +115,14 @@ static bool encode(const void *context, const Item *item, Encoding *encoding, Er
     const Scoreboard *board = &scorer->evaluation->board;
     const NameParts parts = comparison_name_parts(item);
     const Tally *tally = &((const Record *)item->records.data)->tally;
-    const bool ok = scoreboard_append_header(board, &encoding->header, error) &&
-                    scoreboard_append_row(board, &parts, tally, &encoding->body, error);
-    scorer->queue->rows_made += ok;
-    return ok;
+    return scoreboard_append_header(board, &encoding->header, error) &&
+           scoreboard_append_row(board, &parts, tally, &encoding->body, error);
 }
 
 static bool conclude(void *context, Encoding *encoding, Error *error) {
-    const Scorer *scorer = context;
-    const Evaluation *evaluation = scorer->evaluation;
-    const bool whole =
-        evaluation->pairs.in_step || scorer->queue->rows_made == evaluation->pairs.count;
-    return !whole || scoreboard_append_overall(&evaluation->board, evaluation->invocation,
-                                               &encoding->body, error);
-}
-
-// The pipeline concludes after a failure too, and only its status tells whether the last frames in
-// step were scored. So a file is given up at a failure, and a stream is concluded from here.
-static int run_in_step(Scorer *scorer, Pipeline *pipeline) {
-    const char *path = pipeline->destinations[0].path ? pipeline->destinations[0].path : "-";
-    pipeline->stateful = !output_is_stream(path);
-    if (pipeline->stateful)
-        return pipeline_run(pipeline);
-    pipeline->conclude = NULL;
-    OutputFile stream = {0};
-    Encoding last = {0};
-    Error error;
-    bool ok = output_file_open(&stream, path, &error); // now, or a FIFO's reader would see an end
-    const int status = ok ? pipeline_run(pipeline) : EXIT_FAILURE;
-    if (!ok)
-        reader_close(pipeline->opened);
-    if (status == EXIT_SUCCESS)
-        ok = conclude(scorer, &last, &error) &&
-             output_file_write(&stream, last.body.data, last.body.size, &error);
-    output_file_discard(&stream);
-    buffer_free(&last.body);
-    if (!ok)
-        report_error("%s: %s", strcmp(path, "-") == 0 ? "stdout" : path, error.text);
-    return ok ? status : EXIT_FAILURE;
+    const Evaluation *evaluation = ((const Scorer *)context)->evaluation;
+    return scoreboard_append_overall(&evaluation->board, evaluation->invocation, &encoding->body,
+                                     error);
 }
 
 int evaluate_fields(Evaluation *evaluation, const Pipeline *given) {
@@ -170,9 +135,7 @@ int evaluate_fields(Evaluation *evaluation, const Pipeline *given) {
     pipeline.finish = score;
     pipeline.encode = encode;
     pipeline.conclude = evaluation->concludes ? conclude : NULL;
-    const int status = evaluation->concludes && evaluation->pairs.in_step
-                           ? run_in_step(&scorer, &pipeline)
-                           : pipeline_run(&pipeline);
+    const int status = pipeline_run(&pipeline);
     if (status == EXIT_FAILURE && queue.turns_given == 0)
         comparer_suggest_scale(&evaluation->comparer, &evaluation->pairs);
     buffer_free(&queue.waiting);

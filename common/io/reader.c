@@ -107,8 +107,9 @@ static bool find_picture(Source *source, Format last) {
 
 // Some writers end a TIFF with a few bytes that nothing points to: too few to be a damaged frame.
 static bool skip_to_near_tiff(Source *source) {
-    const size_t held = source_fill(source, MOST_SPARE_BYTES);
-    for (size_t spare = 0; spare < held && spare < MOST_SPARE_BYTES; spare++) {
+    const size_t filled = source_fill(source, MOST_SPARE_BYTES);
+    const size_t held = filled < MOST_SPARE_BYTES ? filled : MOST_SPARE_BYTES; // as on any pipe
+    for (size_t spare = 0; spare < held; spare++) {
         if (format_sniff(source_bytes(source) + spare, held - spare) == FORMAT_TIFF) {
             source_advance(source, spare);
             return true;

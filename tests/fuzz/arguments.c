@@ -96,7 +96,7 @@ static void try_shard(const char *text) {
 }
 
 // As cv-eval's --thresholds and then its bounds, which name scores that depend on those.
-static void try_scoring(const char *thresholds, char *bound) {
+static void try_scoring(const char *thresholds, const char *bound) {
     Rules rules = {0};
     *error.text = '\0';
     if (!thresholds_parse(thresholds, &rules.thresholds, &error)) {
@@ -104,11 +104,10 @@ static void try_scoring(const char *thresholds, char *bound) {
         return;
     }
     CHECK(rules.thresholds.count <= MAX_THRESHOLDS, "%zu thresholds", rules.thresholds.count);
-    char *const commands[][3] = {{"--fail-above", bound}, {"--fail-below", bound}, {bound}};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (int below = 0; below <= 1; below++) {
         Bounds bounds = {0};
         *error.text = '\0';
-        CHECK(bounds_parse(commands[i], &rules, &bounds, &error) || *error.text,
+        CHECK(bounds_parse(&(Texts){{bound}, 1}, below, &rules, &bounds, &error) || *error.text,
               "'%s' is refused with no message", bound);
         bounds_free(&bounds);
     }
@@ -149,9 +148,9 @@ static void try_path(const char *path) {
 void fuzz_arguments(const uint8_t *data, size_t size) {
     fuzz_parse(read_list, data, size);
     char *const text = memcpy(check_allocate(size + 1, 1), data, size), *rest = text;
-    char *path = "frames/%d.png";
+    const char *path = "frames/%d.png";
     for (int count = 0; rest && count < MOST_WORDS; count++) {
-        char *word = strsep(&rest, "\n");
+        const char *word = strsep(&rest, "\n");
         for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
             try_value(&OPTIONS[i], word);
         try_shard(word);

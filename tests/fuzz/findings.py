@@ -22,6 +22,7 @@ FINDINGS = [
     Finding("tiff", headers.tiff_file(30000, 30000, {}), "too little data"),
     Finding("tiff", headers.tiff_file(1, 1, {tiff.BITS: 1, tiff.SAMPLE_FORMAT: 2}), "1-bit integers"),
     Finding("tiff", headers.tiff_file(1, 1, {tiff.FLAGS: 1}, loop=True), "loop"),  # hung after a failed allocation
+    Finding("tiff", headers.tiff_file(8, 8, {}) + b"x" * 62 + headers.tiff_file(8, 8, {}), "between two frames"),
     Finding("points", "1 2\n3 45".encode("utf-16")[:-1], "line 2: truncated"),
     Finding("points", b"x y\ny x\n" * 60, "line 101: over 100 differing headers"),
     Finding("geometry", b"cam0=1 0 -1e308 0 1 0 0 0 1\ncam1=1 0 1e308 0 1 0 0 0 1\nbaseline=1", "too far apart"),

@@ -87,6 +87,8 @@ static void read_stream(const char *path, Pass pass, Outcome *outcome) {
         return;
     Packet packet = {0};
     Image image = {0};
+    if (pass == PASS_DECODE) // takes effect for the file, which must still agree with the pipe
+        reader_defer_samples(reader);
     if (pass == PASS_CUT) // as cv-convert does to tell the kind; the frame must not be lost
         (void)reader_peek(reader);
     while (!reader_at_end(reader)) {
@@ -95,7 +97,8 @@ static void read_stream(const char *path, Pass pass, Outcome *outcome) {
         CHECK(cut || reader_at_end(reader), "a failed reader goes on");
         // After a PNG or JPEG, bytes that are no frame end a lone file but damage a pipe.
         const bool compared = cut || pass != PASS_DECODE || !strstr(outcome->error.text, "between");
-        if (compared && outcome_step(outcome, cut) && pass == PASS_DECODE) {
+        if (compared && outcome_step(outcome, cut) && pass == PASS_DECODE &&
+            outcome_step(outcome, packet_load_samples(&packet, path, false, &outcome->error))) {
             ration_allow(decoding_allowance(&packet));
             decode_frame(&packet, &image, outcome);
             ration_allow(RATION_PLAIN);

@@ -5,7 +5,7 @@ endforeach
 
 # The targets watch allocations and serve a pipe's bytes, so those calls are routed to them.
 fuzz_dep = declare_dependency(
-  dependencies: [check_dep, viz_dep, dependency('zlib')],
+  dependencies: [check_dep, viz_dep],
   sources: files('arguments.c', 'frames.c', 'ration.c', 'readings.c', 'targets.c', 'texts.c'),
   link_with: static_library('eval_parsers', eval_parsers, dependencies: viz_dep,
                             build_by_default: false),

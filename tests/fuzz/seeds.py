@@ -144,7 +144,7 @@ def arguments() -> Iterator[bytes]:
     yield b"340x256\n1.5GiB\n-8\nauto\n"
     yield b"sift\n512M\n2.5e3\n65535X2\n"
     yield b"3/16\n%03k.tsv\n"
-    yield b"0.5, 1,3\nbad0.5=10,Fl-all = 2\n1\n--fail-b=density=90"
+    yield b"0.5, 1,3\nbad0.5=10,Fl-all = 2\n1\ndensity=90"
 
 
 FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg, bmp, tiff)

@@ -66,7 +66,8 @@ static float random_value(const Trip *trip) {
     return trip->type == SAMPLE_F32 ? ldexpf(value, -random_int(0, 1) * random_int(0, 140)) : value;
 }
 
-// The first two trials have a longest side. Y4M gives 2x2 blocks one colour, so they get one here.
+// The first two trials have a longest side. Half of all have runs of equal pixels, for the
+// compressors. Y4M gives 2x2 blocks one colour, so they get one here.
 static void make_image(const Trip *trip, int trial, Image *image) {
     const size_t longest = trip->format == FORMAT_JPEG ? 65500 : IMAGE_MAX_SIDE;
     const size_t width = trial > 1 ? (size_t)random_int(1, LONGEST_SIDE) : trial ? 1 : longest;
@@ -76,15 +77,16 @@ static void make_image(const Trip *trip, int trial, Image *image) {
     if (trip->type != SAMPLE_F32)
         image->white = trip->most;
     const bool blocky = trip->format == FORMAT_Y4M && trip->channels == 3;
+    const int mean_run = 1 << random_int(0, 1) * random_int(0, 9);
     for (size_t pixel = 0; pixel < width * height; pixel++) {
         const size_t corner = pixel - pixel % width % 2 - pixel / width % 2 * width;
+        const size_t model = blocky ? corner : pixel - (pixel > 0 && random_int(1, mean_run) > 1);
         const bool unknown = trip->content != CONTENT_COLOUR && random_int(0, 7) == 0;
         for (size_t channel = 0; channel < trip->channels; channel++)
             set_sample(image->data, image->type, pixel * trip->channels + channel,
-                       unknown ? INFINITY
-                       : blocky && corner != pixel
-                           ? image_sample(image, corner * trip->channels + channel)
-                           : random_value(trip));
+                       model != pixel ? image_sample(image, model * trip->channels + channel)
+                       : unknown      ? INFINITY
+                                      : random_value(trip));
     }
 }
 

@@ -48,7 +48,7 @@ typedef struct {
     TiffDirectory directory;
     TiffBlocks blocks;
     uint64_t frames, taken; // of the directory; no frames between two files
-    uint64_t searched;      // directories ahead that a search for a loop has passed
+    bool known_to_end;      // the chain of directories has no loop
     bool failed;            // while looking for the next page
     Error failure;
 } TiffPages;

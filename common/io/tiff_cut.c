@@ -3,6 +3,7 @@
 #include "common/io/codecs.h"
 #include "common/io/tiff_writer.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,31 +96,33 @@ static bool claim_subdirectories(TiffPages *pages, Error *error) {
     return done;
 }
 
-// Brent's search for a cycle. It counts the directories up to the chain's end, or up to a break,
-// which fails once it is reached, or is searched on from if it was only a lack of memory.
-static bool chain_loops(TiffFile *file, uint64_t offset, uint64_t *passed) {
+// Brent's search for a cycle. A chain that breaks has none, and fails once the break is reached.
+static bool check_chain(TiffFile *file, uint64_t offset, Error *error) {
     TiffDirectory directory = {.next = offset};
-    Error ignored;
     uint64_t landmark = 0;
-    bool loops = false;
-    for (uint64_t steps = 1; !loops && directory.next != 0; steps++) {
+    bool sound = true;
+    for (uint64_t steps = 1; sound && directory.next != 0; steps++) {
         if ((steps & (steps - 1)) == 0)
             landmark = directory.next;
-        if (!tiff_read_directory(file, directory.next, &directory, &ignored))
+        errno = 0;
+        if (!tiff_read_directory(file, directory.next, &directory, error)) {
+            sound = errno != ENOMEM; // which is no break, and may hide a cycle
             break;
-        loops = directory.next == landmark;
-        *passed = steps;
+        }
+        sound =
+            directory.next != landmark || error_set(error, "damaged TIFF: its pages form a loop");
     }
     buffer_free(&directory.fields);
-    return loops;
+    return sound;
 }
 
 static bool enter_next_directory(TiffPages *pages, Error *error) {
     TiffDirectory *directory = &pages->directory;
-    if (directory->next <= directory->offset && pages->searched == 0 &&
-        chain_loops(&pages->file, directory->next, &pages->searched))
-        return error_set(error, "damaged TIFF: its pages form a loop");
-    pages->searched -= pages->searched > 0;
+    if (directory->next <= directory->offset && !pages->known_to_end) {
+        if (!check_chain(&pages->file, directory->next, error))
+            return false;
+        pages->known_to_end = true;
+    }
     return tiff_read_directory(&pages->file, directory->next, directory, error) &&
            claim_subdirectories(pages, error) &&
            find_blocks(&pages->file, directory, &pages->blocks, error);
@@ -184,7 +187,8 @@ static bool count_stacked_frames(TiffPages *pages, Error *error) {
 
 static bool start_file(TiffPages *pages, Source *source, Error *error) {
     TiffDirectory *directory = &pages->directory;
-    directory->offset = pages->taken = pages->searched = 0;
+    directory->offset = pages->taken = 0;
+    pages->known_to_end = false;
     if (!tiff_file_start(&pages->file, source, &directory->next, error))
         return false;
     if (directory->next == 0)

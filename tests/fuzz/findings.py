@@ -21,7 +21,9 @@ FINDINGS = [
     Finding("bmp", headers.claims(30000, 30000)["bmp/runs"], "too little data"),
     Finding("tiff", headers.tiff_file(30000, 30000, {}), "too little data"),
     Finding("tiff", headers.tiff_file(1, 1, {tiff.BITS: 1, tiff.SAMPLE_FORMAT: 2}), "1-bit integers"),
-    Finding("tiff", headers.tiff_file(1, 1, {tiff.FLAGS: 1}, loop=True), "loop"),  # hung after a failed allocation
+    # After a failed allocation the first hung, and the second gave a page twice.
+    Finding("tiff", headers.tiff_file(1, 1, {tiff.FLAGS: 1}, loop=True), "loop"),
+    Finding("tiff", headers.tiff_file(8, 8, {}, loop=True), "loop"),
     Finding("tiff", headers.tiff_file(8, 8, {}) + b"x" * 62 + headers.tiff_file(8, 8, {}), "between two frames"),
     Finding("points", "1 2\n3 45".encode("utf-16")[:-1], "line 2: truncated"),
     Finding("points", b"x y\ny x\n" * 60, "line 101: over 100 differing headers"),

@@ -1,25 +1,27 @@
 """What a header claims costs no memory until the data is there."""
 
-import resource
-
 import pytest
 
 from fuzz import headers
 from support import convert
+from support.builds import execute
 
 MEMORY_CAP = 256_000_000
 LONGEST_LINE = 16 << 20
 
 
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+def refusal_under_cap(cpu, data, tool, *arguments):
+    """The sanitizers cannot start under the cap. A shell sets it, as forking Python to do so is slow."""
+    capped = ["sh", "-c", f'ulimit -v {MEMORY_CAP // 1024} && exec "$@"', "sh"]
+    done = execute([*capped, cpu.folder / tool, "-dcpu", "-j2", *arguments], stdin=data)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1), done.stderr
+    return done.stderr.decode()
 
 
 def refusals(cpu, folder, data):
-    """From a file and from a pipe. The sanitizers cannot start under the cap."""
+    """From a file and from a pipe."""
     (folder / "claim").write_bytes(data)
-    for operand in (folder / "claim", "-"):
-        yield cpu.refuse(1, "cv-features", "-j2", operand, stdin=data, preexec_fn=cap_memory)
+    return [refusal_under_cap(cpu, data, "cv-features", operand) for operand in (folder / "claim", "-")]
 
 
 @pytest.mark.parametrize("size", [(100000, 100000), (65536, 8), (8, 65536), (32769, 32768)], ids=str)
@@ -37,7 +39,7 @@ def test_a_size_within_the_limits_is_refused_for_its_missing_data(cpu, tmp_path,
 
 
 def test_a_point_array_is_refused_for_its_missing_data(cpu):
-    line = cpu.refuse(1, "cv-lk", "-j2", "-P", "-", "/dev/null", stdin=headers.npy(10**10, 2), preexec_fn=cap_memory)
+    line = refusal_under_cap(cpu, headers.npy(10**10, 2), "cv-lk", "-P", "-", "/dev/null")
     assert "truncated .npy" in line
 
 

@@ -12,8 +12,8 @@
 enum {
     DEFLATE_RATIO = 1032,
     PNG_RATIO = DEFLATE_RATIO * 8 * 3, // one bit picks a colour
-    JPEG_RATIO = 8 * 64 * 3 * 2,       // one bit gives a block, and a block few more pixels than 64
-    BMP_RATIO = 128 * 3,               // two bytes give a run of 255 colours
+    JPEG_RATIO = 8 * 64 * 3 * 2, // a bit for each block of 64 samples, some of them subsampled
+    BMP_RATIO = 128 * 3,         // two bytes give a run of 255 colours
 };
 
 static bool is_arithmetic_jpeg(const Buffer *file) {
@@ -152,7 +152,8 @@ void fuzz_tiff(const uint8_t *data, size_t size) {
     fuzz_stream(data, size, FORMAT_TIFF, FORMAT_TIFF);
 }
 
-// Without this, hardly any mutation would get past libpng's checks. Leaves the second of two PNGs.
+// Without this, hardly any mutation would get past libpng's checks. It mends the first PNG of a
+// stream.
 static void mend_checksums(uint8_t *png, size_t size) {
     enum { SIGNATURE_BYTES = 8, FIELD_BYTES = 4, FRAMING_BYTES = 3 * FIELD_BYTES };
     for (size_t at = SIGNATURE_BYTES; at + FRAMING_BYTES <= size;) {

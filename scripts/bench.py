@@ -23,9 +23,11 @@ import cv2
 
 from bench_batches import batch_table
 from bench_cases import CPU_CASES, CPU_NOTES, GPU_CASES, GPU_NOTES, CpuCase, GpuCase, Work
+from bench_growth import growth_table
 from bench_run import Bench, Measurement, Table, tool_of
 
 GPU_RUNS, CPU_RUNS = 101, 5
+PARTS = ["items", "batches", "growth"]
 
 # Titles and widths; a negative width aligns left.
 GPU_COLUMNS = {"Command": -31, "Input": -29, "ms": 7, "Target": 6, "Peer, its ms, our speed-up": -45, "Result": -6}
@@ -124,7 +126,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("data", metavar="DATA_DIR", type=Path)
     parser.add_argument("-d", "--device", choices=["cpu", "cuda"], help="only this device's tables")
-    parser.add_argument("--only", choices=["items", "batches"], help="only the tables of single items, or of batches")
+    parser.add_argument("--only", choices=PARTS, action="append", help="only these tables; may repeat")
     parser.add_argument(
         "-t", "--tool", action="append", choices=tools, metavar="TOOL", help="only this tool, such as cv-lk; may repeat"
     )
@@ -140,6 +142,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"{arguments.data} is not a folder")
     if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    arguments.only = arguments.only or (PARTS[:2] if arguments.tool else PARTS)
     arguments.tool = arguments.tool or tools
     return arguments
 
@@ -155,12 +158,14 @@ def main() -> int:
             print(f"## GPU\n\nSkipped: {reason}\n")
             results["skipped"] += len(on_gpu_cases)
             devices.remove("cuda")
-        if "cuda" in devices and arguments.only != "batches":
+        if "cuda" in devices and "items" in arguments.only:
             results += gpu_table(bench, on_gpu_cases)
-        if "cpu" in devices and arguments.only != "batches":
+        if "cpu" in devices and "items" in arguments.only:
             results += cpu_table(bench, [case for case in CPU_CASES if tool_of(case) in arguments.tool])
-        for device in devices if arguments.only != "items" else []:
+        for device in devices if "batches" in arguments.only else []:
             results += batch_table(bench, arguments.tool, device)
+        if "cpu" in devices and "growth" in arguments.only:
+            results += growth_table(bench)
     print(", ".join(f"{results[result]} {result.lower()}" for result in ("met", "MISSED", "FAILED", "skipped")))
     return 1 if results["FAILED"] else 0
 

@@ -33,18 +33,18 @@ def swaying(scene: Image) -> list[Image]:
     return [np.roll(scene, 2 * abs(view - VIEWS // 2), axis=1) for view in range(VIEWS)]
 
 
-def peak_mebibytes(argv: list[str], folder: Path) -> float:
-    """Read from /proc, since getrusage() would count the memory of this process too."""
-    peak = 0
+def run_watched(argv: list[str], folder: Path) -> tuple[float, float]:
+    """Seconds and peak MiB. The peak is read from /proc, since getrusage() would count this process too."""
+    peak, start = 0, time.perf_counter()
     with subprocess.Popen(argv, cwd=folder, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(OSError):
                 found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
                 peak = int(found[1]) if found else peak
-            time.sleep(0.002)
+            time.sleep(0.0005)
     if process.returncode != 0:
         raise Failed(f"exit status {process.returncode}")
-    return peak / 1024
+    return time.perf_counter() - start, peak / 1024
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Batches:
         peaks = []
         for count in (FEW_FRAMES, MANY_FRAMES):
             self.write_small_frames(str(count), count)
-            peaks.append(peak_mebibytes(self.argv(f"cv-farneback {count} -o out/%s_%a.jpg"), self.folder))
+            peaks.append(run_watched(self.argv(f"cv-farneback {count} -o out/%s_%a.jpg"), self.folder)[1])
         growth = 100 * (peaks[1] / peaks[0] - 1)
         return Measurement([f"{growth:+.1f}%", "10%"], growth <= 10, f"{peaks[0]:.1f} and {peaks[1]:.1f} MiB")
 

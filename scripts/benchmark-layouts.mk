@@ -4,7 +4,7 @@
 #   SET.kind           flow or stereo
 #   SET.items          taken from the truth, so that none can go unscored
 #   SET.frames         the pictures that an item needs, which make a line of the tool's list
-#   SET.sequences      optional: folders of frames, which are listed instead
+#   SET.sequences      optional: folders of frames NAME_0001.png and so on, each paired with the next
 #   SET.template       what the tool's -o calls a result, less its extension
 #   SET.name           what Make calls it
 #   SET.options        for the tool

@@ -83,7 +83,10 @@ endef
 # The three ways to run a tool, whose -r redoes only the items whose frames changed.
 # SET, COMMAND, FOLDER
 run_pairs = $(call list_pairs,$1,$($1.frames)) >$3/results.list && $2 -l $3/results.list
-run_sequences = printf '%s\n' $($1.sequences) >$3/results.list && $2 -l $3/results.list
+run_sequences = for item in $($1.items); do \
+        number=$${item\#\#*_} first=$(subst %,$${item},$($1.frames)); \
+        printf '%s\t%s_%04d.png\n' $$first $${first%_*} $$((1$$number - 9999)); \
+    done >$3/results.list && $2 -l $3/results.list
 run_scenes = status=0; for item in $($1.items); do \
         calibration=$(subst %,$${item},$($1.calibration)) result=$3/results/$$item.pfm; \
         [ $$result -nt $$calibration ] || rm -f $$result; \
@@ -104,7 +107,7 @@ $3.inputs := $$(call files,$1,$($1.frames) $($1.calibration))
 $3.command = $($2.identity) $$(CV_DEVICE) $($1.options) $$($2.options) $($1.frames)
 $(call remember,$3/results.command,$3.command,$3/results $3/results.done $3/errors $3/*.tsv)
 $3/results.done: $3/results.command $(out)/$1/items $$(call needs,$$($3.inputs)) \
-        $$(wildcard $$(addsuffix /*.png,$$($1.sequences))) \
+        $$(wildcard $$($1.sequences) $$(addsuffix /*.png,$$($1.sequences))) \
         $$(if $$(call missing,$$(call files,$1,$$($3.result))),FORCE)
 	@echo "$1: cv-$2"
 	@$$(begin) && rm -f $3/*.tsv && touch $$@.new

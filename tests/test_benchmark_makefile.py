@@ -158,6 +158,12 @@ def test_sintel(bench):
     (training / "clean/cave_2/frame_0003.png").touch()
     redone = {name for name in bench.make("TOOLS=farneback") if name.endswith(".flo")}
     assert redone == {"sintel-clean/farneback/results/cave_2/frame_0002.flo"}
+    before = bench.scores("epe")
+    view(training / "clean/cave_2/frame_0002_small.png", 9)
+    bench.make("TOOLS=farneback")
+    assert bench.scores("epe") == before
+    (training / "final/cave_2/frame_0003.png").unlink()
+    assert "frame_0003.png: No such file" in bench.fail("TOOLS=farneback")
     (training / "final/cave_2/frame_0002.png").unlink()
     assert "frame_0002.png: no such file" in bench.fail("TOOLS=farneback")
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
@@ -118,7 +119,7 @@ def test_the_first_readable_file_sets_the_kind(checked, tmp_path):
     (tmp_path / "1.pfm").write_bytes(b"Pf\n9 9\n-1\n")
     files.save(tmp_path / "2.pfm", DISPARITY)
     files.save(tmp_path / "10.pfm", np.float32([[0.5]]))
-    assert "1.pfm: truncated" in checked.refuse(1, "cv-convert", tmp_path, "-o", tmp_path / "out/%s.png")
+    assert "1.pfm: truncated" in checked.refuse(1, "cv-convert", "-q", tmp_path, "-o", tmp_path / "out/%s.png")
     written = {path.name: opencv_read(path.read_bytes()).tolist() for path in (tmp_path / "out").iterdir()}
     assert written == {"2.png": KITTI_DISPARITY.tolist(), "10.png": [[128]]}
 
@@ -172,3 +173,9 @@ def test_the_command_for_a_video_runs_whatever_its_name(checked, tmp_path):
         line = checked.refuse(1, "cv-convert", "--", "./-" if name == "-" else name, cwd=tmp_path)
         piped = execute(["bash", "-c", line[line.index("ffmpeg -v") :]], cwd=tmp_path)
         assert np.array_equal(read_greys(piped.stdout), frames), (line, piped.stderr)
+
+
+def test_a_guess_that_changes_values_is_told(checked):
+    png = cv2.imencode(".png", np.full((2, 2), 512, np.uint16))[1].tobytes()
+    assert b"divided by 256" in checked.attempt("cv-convert", "-f", "pfm", "-", stdin=png).stderr
+    assert checked.attempt("cv-convert", "-t", "disparity", "-f", "pfm", "-", stdin=png).stderr == b""

@@ -236,6 +236,8 @@ def test_awkward_names_stay_names(tmp_path):
 )
 def test_lists_as_people_save_them(tmp_path, encoding, end):
     lines = ["a/é 1.mp4", "", "# a\tcomment", '  "b/ 2.avi"\t', "  ", "a/é 1.mp4", "./#3.x.mkv"]
+    for name in ("a/é 1.mp4", "b/ 2.avi", "#3.x.mkv"):
+        write(tmp_path / name, b"")
     listed = plan(tmp_path, "-l", "-", "-o", "flow/", stdin=end.join(lines).encode(encoding))
     assert listed == [("a/é 1.mp4", "flow/é 1"), ("b/ 2.avi", "flow/ 2"), ("./#3.x.mkv", "flow/#3.x")]
 
@@ -304,3 +306,28 @@ def test_the_manual_has_every_option(tmp_path):
     names = [line.split()[0].rstrip(",") for line in options.splitlines() if line.lstrip().startswith("-")]
     assert names
     assert [name for name in names if f"`{name}" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "status"), [(["-m", "notes"], 1), (["--initial", "notes"], 1), (["--name", "one.flo"], 2)]
+)
+def test_a_mistake_costs_no_earlier_result(tmp_path, mistake, status):
+    write(tmp_path / "a.y4m", clip(3))
+    write(tmp_path / "notes", b"no picture")
+    extract(tmp_path, "a.y4m", "-o", "flow")
+    before = contents(tmp_path / "flow")
+    extract(tmp_path, "a.y4m", "-o", "flow", *mistake, status=status)
+    assert contents(tmp_path / "flow") == before
+
+
+def test_an_emptied_file_is_made_again(tmp_path):
+    write(tmp_path / "a.y4m", clip(3))
+    extract(tmp_path, "a.y4m", "-o", "flow")
+    before = contents(tmp_path / "flow")
+    os.truncate(tmp_path / "flow/a/flow_x_00001.jpg", 0)
+    extract(tmp_path, "a.y4m", "-o", "flow")
+    assert contents(tmp_path / "flow") == before
+
+
+def test_a_dry_run_names_a_missing_video(tmp_path):
+    assert b"no.mp4: No such file" in extract(tmp_path, "--dry-run", "no.mp4", "-o", "flow", status=1).stderr

@@ -136,6 +136,13 @@ def test_a_fifo_and_a_pipe_that_does_not_block(checked, tmp_path):
         assert motions(pipe.read()) == [1, -1] * 10
 
 
+def test_a_fifos_reader_sees_the_end_when_all_items_fail(checked, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    with start(checked, *FLOW, tmp_path / "missing.png", "-o", tmp_path / "fifo") as process:
+        assert builds.execute(["timeout", 60, "cat", tmp_path / "fifo"]).returncode == 0
+        assert process.wait(timeout=60) == 1
+
+
 def test_the_longest_file_name(checked, tmp_path):
     name = "n" * 251 + ".flo"
     checked.run(*FLOW, "-", "-o", tmp_path / name, stdin=y4m_bytes(frames(2)))
@@ -218,9 +225,10 @@ def test_a_pair_too_large_for_the_gpu(real_gpu, tmp_path):
     assert files_in(tmp_path) == ["big.pgm"]
 
 
-def test_many_threads_fit_under_a_memory_cap(cpu, tmp_path):
+@pytest.mark.parametrize("limit", [resource.RLIMIT_DATA, resource.RLIMIT_AS])
+def test_many_threads_fit_under_a_memory_cap(cpu, tmp_path, limit):
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (256 << 20,) * 2)
+        resource.setrlimit(limit, (256 << 20,) * 2)
 
-    save_sequence(tmp_path, 30)
-    assert len(cpu.run(*FLOW, "-j", 32, tmp_path, preexec_fn=cap, stdin=b"")) == 29 * FIELD_BYTES
+    save_sequence(tmp_path, 120)
+    assert len(cpu.run(*FLOW, "-j", 32, tmp_path, preexec_fn=cap, stdin=b"")) == 119 * FIELD_BYTES

@@ -204,3 +204,30 @@ def test_numbered_outputs_clash_only_where_their_names_meet(checked, tmp_path):
 
 def test_a_refused_format_lists_pgm(checked):
     assert "png, pgm, ppm" in checked.refuse(2, *FLOW, "--occlusion", "x.jpg", "a", "b")
+
+
+@pytest.mark.parametrize("output", ["real/%S.png", "real/%d.png", "real/2.png"])
+def test_files_that_an_input_folder_links_to_are_not_overwritten(checked, tmp_path, output):
+    (tmp_path / "links").mkdir()
+    for path in save_frames(tmp_path / "real", {"1.png": 0, "2.png": 1, "3.png": 2}):
+        (tmp_path / "links" / f"{int(path.stem) + 1}.png").symlink_to(path)
+    assert "overwrite an input" in checked.refuse(2, *FLOW, "links", "-o", output, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "slip"), [("124", "134", "2.pgm with 3.pgm"), ("12", "23", "1.pgm with 2.pgm"), ("12", "ab", "")]
+)
+def test_folders_that_slip_against_each_other(checked, tmp_path, left, right, slip):
+    for folder, stems in (("left", left), ("right", right)):
+        save_frames(tmp_path / folder, {f"{stem}.pgm": 0 for stem in stems})
+    done = checked.attempt("cv-sgm", "--dry-run", "left", "right", cwd=tmp_path)
+    assert (done.returncode, bool(done.stderr)) == (0, bool(slip))
+    assert slip in done.stderr.decode()
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_a_named_descriptor_is_appended_to(checked, tmp_path, name):
+    (tmp_path / "log").write_bytes(b"earlier\n")
+    with open(tmp_path / "log", "ab") as log, start(checked, "cv-features", "-", "-o", name, stdout=log) as process:
+        assert process.communicate(pgm_bytes(frame(0)), timeout=60) == (None, b"")
+    assert (tmp_path / "log").read_bytes().startswith(b"earlier\nframe\t")

@@ -244,3 +244,64 @@ def test_a_stream_among_many_single_files_is_reported(checked, tmp_path):
     paths = save_sequence(tmp_path, 40)
     paths[36].write_bytes(paths[36].read_bytes() * 2)
     assert "036.pgm: holds several frames" in checked.refuse(1, *FLOW, *paths, "-o", "/dev/null")
+
+
+@pytest.fixture
+def keeps_origins(tmp_path):
+    try:
+        os.setxattr(tmp_path, "user.probe", b"1")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+
+
+@pytest.mark.usefixtures("keeps_origins")
+@pytest.mark.parametrize(
+    ("command", "redone"),
+    [
+        ([*FLOW, "a", "-o", "OUT/%s.flo"], ["4.flo"]),
+        ([*FLOW, "a", "-o", "OUT/%d.flo"], [f"{i}.flo" for i in range(4, COUNT - 2)]),
+        (["cv-features", "a", "b", "-o", "OUT/%p.tsv"], ["a.tsv", "b.tsv"]),
+        (["cv-lk", "a", "-o", "OUT/all.tsv"], ["all.tsv"]),
+    ],
+)
+def test_resuming_after_a_frame_is_removed(checked, inputs, tmp_path, command, redone):
+    def run(out, *options):
+        checked.run(*(str(word).replace("OUT", str(tmp_path / out)) for word in command), *options, cwd=inputs)
+
+    run("out")
+    before = identities(tmp_path / "out")
+    (inputs / "a/5.pgm").unlink()
+    run("out", "-r")
+    run("fresh")
+    assert rewritten(before, tmp_path / "out") == redone
+    assert contents(tmp_path / "fresh").items() <= contents(tmp_path / "out").items()
+
+
+@pytest.mark.usefixtures("keeps_origins")
+def test_a_shards_table_does_not_pass_for_the_whole(checked, inputs):
+    checked.run("cv-features", "a", "-s", "0/5", "-o", "all.tsv", cwd=inputs)
+    checked.run("cv-features", "a", "-r", "-o", "all.tsv", cwd=inputs)
+    assert (inputs / "all.tsv").read_bytes() == (inputs / "points.tsv").read_bytes()
+
+
+@pytest.mark.usefixtures("keeps_origins")
+def test_the_origin_stays_as_stored_and_outlives_a_move(checked, inputs, tmp_path):
+    out = tmp_path / "out"
+    run_batch(checked, "folder", inputs, out)
+    assert os.getxattr(out / "0.flo", "user.cv-tools.origin") == b"0c4185855af2d8b5"
+    os.removexattr(out / "1.flo", "user.cv-tools.origin")
+    before = identities(out)
+    checked.run(*FLOW, (inputs / "a").rename(tmp_path / "moved"), "-r", "-o", out / "%d.flo")
+    assert rewritten(before, out) == []
+
+
+def test_a_template_of_masks_counts_among_the_inputs(checked, inputs):
+    for i in range(COUNT + 4):
+        save(inputs / f"masks/{i}.png", np.full((2, 2), 255, np.uint8))
+    command = ["cv-viz", "--error", "disparity", "disparity", "-m", "masks/%S.png", "-o"]
+    assert "overwrite an input" in checked.refuse(2, *command, "masks/%s.png", cwd=inputs)
+    checked.run(*command, "out/%s.png", cwd=inputs)
+    before = identities(inputs / "out")
+    make_newer(inputs / "masks/3.png")
+    checked.run(*command, "out/%s.png", "-r", cwd=inputs)
+    assert rewritten(before, inputs / "out") == ["3.png"]

@@ -1,6 +1,7 @@
 #include "common/base/host.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -94,6 +95,12 @@ size_t host_free_memory(void) {
     if (getrlimit(RLIMIT_AS, &limit) == 0)
         bytes = fmin(bytes, (double)limit.rlim_cur);
     return (size_t)bytes;
+}
+
+void host_fit_heap_to_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        (void)mallopt(M_ARENA_MAX, 1);
 }
 
 double host_time_ms(void) {

@@ -2,6 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/cli/naming.h"
+#include "common/cli/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -116,14 +117,38 @@ static void reconsider_tables(Catalogue *catalogue) {
             catalogue->operands[i] = (Operand){.kind = OPERAND_LIVE};
 }
 
+static bool share_stem(const char *a, const char *b) {
+    const char *a_dot = strrchr(a, '.'), *b_dot = strrchr(b, '.');
+    const size_t length = a_dot ? (size_t)(a_dot - a) : strlen(a);
+    return length == (b_dot ? (size_t)(b_dot - b) : strlen(b)) && strncmp(a, b, length) == 0;
+}
+
+// Folders may name their files differently, so only names that are alike elsewhere are suspect.
+static void warn_of_slip(const Folder *left, const Folder *right) {
+    char *const *a = left->sorted, *const *b = right->sorted;
+    size_t first_unlike = SIZE_MAX;
+    bool alike_elsewhere = false;
+    for (size_t i = left->count; i-- > 0;) {
+        first_unlike = share_stem(a[i], b[i]) ? first_unlike : i;
+        alike_elsewhere |= first_unlike != i ||
+                           (i > 0 && (share_stem(a[i], b[i - 1]) || share_stem(a[i - 1], b[i])));
+    }
+    if (first_unlike != SIZE_MAX && alike_elsewhere)
+        report_warning("%s and %s pair by position, which puts %s with %s; is a file missing?",
+                       left->path, right->path, a[first_unlike], b[first_unlike]);
+}
+
 // With one file missing from a folder, every later pair would be wrong.
 static bool check_folders_match(const Catalogue *catalogue, Error *error) {
     const Pipeline *pipeline = catalogue->pipeline;
     const Operand *left = &catalogue->operands[0], *right = &catalogue->operands[1];
-    return !left->folder || !right->folder || left->fault || right->fault ||
-           left->frames == right->frames ||
-           error_set(error, "%s has %zu %s but %s has %zu", pipeline->operands[0], left->frames,
-                     folder_noun(pipeline->content), pipeline->operands[1], right->frames);
+    if (!left->folder || !right->folder || left->fault || right->fault)
+        return true;
+    if (left->frames != right->frames)
+        return error_set(error, "%s has %zu %s but %s has %zu", pipeline->operands[0], left->frames,
+                         folder_noun(pipeline->content), pipeline->operands[1], right->frames);
+    warn_of_slip(left->folder, right->folder);
+    return true;
 }
 
 bool catalogue_build(Catalogue *catalogue, const Pipeline *pipeline, Error *error) {

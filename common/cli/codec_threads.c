@@ -48,11 +48,12 @@ static void encode(const Pipeline *pipeline, Place *place) {
 }
 
 // What fails here is left to the committer, which tries again and reports in order.
-static bool write_own_file(const char *name, const Encoding *encoding) {
+static bool write_own_file(const char *name, uint64_t origin, const Encoding *encoding) {
     OutputFile file;
     Error error;
     if (!output_file_open(&file, name, &error))
         return false;
+    output_file_set_origin(&file, origin);
     if (output_file_write(&file, encoding->header.data, encoding->header.size, &error) &&
         output_file_write(&file, encoding->body.data, encoding->body.size, &error))
         return output_file_commit(&file, &error);
@@ -69,7 +70,7 @@ static void encode_next(Ring *ring) {
     for (size_t i = 0; i < ring->pipeline.destination_count && !place->failed; i++)
         place->written[i] =
             ring->outlets[i].own_files &&
-            write_own_file((const char *)place->names[i].data, &place->encodings[i]);
+            write_own_file((const char *)place->names[i].data, place->origin, &place->encodings[i]);
     const double end = host_time_ms();
     pthread_mutex_lock(&ring->lock);
     ring->timing.milliseconds[STEP_ENCODE] += encoded - start;

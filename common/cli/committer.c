@@ -37,7 +37,7 @@ static SinkResult commit(Ring *ring, const Place *place, size_t *shortages) {
             continue;
         Error error;
         const SinkResult result = sink_put(&ring->sinks[i], (const char *)place->names[i].data,
-                                           place->frames[0]->source.path,
+                                           place->frames[0]->source.path, place->origin,
                                            place->failed ? NULL : &place->encodings[i], &error);
         if (result != SINK_WRITTEN)
             report_error("%s", error.text);

@@ -57,7 +57,7 @@ static bool append_rows(const Schedule *schedule, const ItemRef *item, Buffer *o
              append_input(schedule->catalogue, item->frames[0], out, error) &&
              (item->count == 2 ? append_input(schedule->catalogue, item->frames[1], out, error)
                                : buffer_append(out, "\t\t", 2, error)) &&
-             table_append_text(out, schedule_name(schedule, i), error) &&
+             table_append_text(out, item_files_output(&schedule->files, i), error) &&
              buffer_append(out, "\n", 1, error);
     return ok;
 }

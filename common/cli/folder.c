@@ -68,6 +68,7 @@ static bool add_entry(Folder *folder, const struct dirent *entry, Content conten
     if (special || !folder_takes_file(path, content))
         return true;
     folder->count++;
+    folder->has_links |= entry->d_type != DT_REG;
     return buffer_append(&folder->names, entry->d_name, strlen(entry->d_name) + 1, error);
 }
 

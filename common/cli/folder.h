@@ -11,6 +11,7 @@ typedef struct {
     Buffer names;     // back to back
     char **sorted;    // into `names`
     size_t count;
+    bool has_links; // or may have
 } Folder;
 
 bool folder_exists(const char *path);

@@ -1,18 +1,20 @@
 // Keeps outputs from overwriting inputs, however either is spelt or linked.
 #pragma once
 
-#include "common/cli/pipeline.h"
+#include "common/cli/catalogue.h"
 
-// Start with `(InputGuard){.pipeline = pipeline}`.
+// Set the first two members and zero the rest.
 typedef struct {
     const Pipeline *pipeline;
-    struct FileIdentity *named; // sorted: of the operands, the list and side inputs, once needed
+    const Catalogue *catalogue; // optional: shows where the files of folder operands lead
+    struct FileIdentity *named; // sorted: of what is named or linked to, once needed
     size_t count;
 } InputGuard;
 
-// `input_path` is that of the output's item. Returns an exit status; the error gives the cause
-// alone.
-int input_guard_check(InputGuard *guard, const char *output, const char *input_path, Error *error);
+// `inputs` are the files of the output's item, and end with NULL. Returns an exit status; the error
+// gives the cause alone.
+int input_guard_check(InputGuard *guard, const char *output, const char *const *inputs,
+                      Error *error);
 void input_guard_free(InputGuard *guard);
 
 // Whether two paths lead to one regular file; "-" is stdin.

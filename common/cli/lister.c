@@ -162,13 +162,14 @@ static bool describe_item(Lister *lister, const ItemRef *ref, SharedFrame **fram
         item->inputs[i] = &frames[i]->source.input;
         item->frame_numbers[i] = ref->frames[i].number;
     }
+    place->origin = ring->schedule.files.origin;
     place->computed = place->encoded = false;
     place->failed = ref->flaw != FLAW_NONE;
     *place->error.text = '\0';
     if (place->failed)
         item_explain_flaw(&ring->catalogue, ref, &place->error);
     for (size_t i = 0; i < ring->pipeline.destination_count; i++) {
-        const Buffer *name = &ring->schedule.names[i];
+        const Buffer *name = &ring->schedule.files.names[i];
         place->names[i].size = 0;
         place->written[i] = false;
         if (!buffer_append(&place->names[i], name->data, name->size, &lister->error)) {

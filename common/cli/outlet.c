@@ -42,7 +42,7 @@ static bool describe(const Pipeline *pipeline, size_t destination, Outlet *outle
     outlet->is_stream = output_is_stream(outlet->pattern);
     outlet->is_fixed = !kind.by_index && !kind.by_stem && !kind.by_folder && !kind.by_partner;
     outlet->shares_files = outlet->is_stream || (joins && !kind.by_index);
-    outlet->own_files = !outlet->shares_files && (kind.by_index || kind.by_stem);
+    outlet->own_files = !outlet->shares_files && !outlet->is_fixed;
     outlet->keeps_the_rest = outlet->is_stream || (is_text && !pipeline->stateful);
     return check(pipeline, outlet, format, is_text, error);
 }

@@ -1,6 +1,8 @@
 #include "common/cli/output_file.h"
 
+#include "common/cli/freshness.h"
 #include "common/cli/naming.h"
+#include "common/io/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,13 +14,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// The descriptor that a path stands for, or -1. Opening the path would replace a file that the
+// shell is appending to.
+static int named_descriptor(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    size_t number = 0;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0 &&
+            text_parse_count(path + strlen(folders[i]), &number) && number <= INT_MAX)
+            return (int)number;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ? STDOUT_FILENO : -1;
+}
+
 static bool is_stdout(const char *path) {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    return named_descriptor(path) == STDOUT_FILENO;
 }
 
 bool output_is_stream(const char *path) {
     struct stat status;
-    return is_stdout(path) ||
+    return named_descriptor(path) >= 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
@@ -82,9 +98,10 @@ bool output_file_open(OutputFile *file, const char *path, Error *error) {
     (void)signal(SIGXFSZ, SIG_IGN); // a write beyond the size limit then fails like any other
     struct stat status;
     const bool exists = lstat(path, &status) == 0;
-    file->direct = is_stdout(path) || (exists && output_is_stream(path));
+    const int named = named_descriptor(path);
+    file->direct = named >= 0 || (exists && output_is_stream(path));
     if (file->direct) {
-        file->descriptor = is_stdout(path) ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC);
+        file->descriptor = named >= 0 ? dup(named) : open(path, O_WRONLY | O_CLOEXEC);
         file->open = file->descriptor >= 0;
         return file->open || system_failure(error);
     }
@@ -110,6 +127,11 @@ bool output_file_write(OutputFile *file, const void *bytes, size_t count, Error 
         done += written > 0 ? (size_t)written : 0;
     }
     return true;
+}
+
+void output_file_set_origin(const OutputFile *file, uint64_t origin) {
+    if (file->open && !file->direct)
+        origin_write(file->descriptor, origin);
 }
 
 bool output_file_backdate(OutputFile *file, Error *error) {

@@ -25,6 +25,9 @@ bool outputs_clash(const char *first, const char *second);
 bool output_file_open(OutputFile *file, const char *path, Error *error) MUST_CHECK;
 bool output_file_write(OutputFile *file, const void *bytes, size_t count, Error *error) MUST_CHECK;
 
+// See freshness.h.
+void output_file_set_origin(const OutputFile *file, uint64_t origin);
+
 // After the last write: dates the file 1970, so that neither -r nor make takes it for current.
 bool output_file_backdate(OutputFile *file, Error *error) MUST_CHECK;
 

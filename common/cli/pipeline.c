@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LISTER, COMMITTER, FIRST_CODEC };
 
@@ -63,6 +64,34 @@ static size_t start_threads(Ring *ring, pthread_t *threads, size_t count, Error 
     return started;
 }
 
+static bool all_items_have_failed(const Ring *ring) {
+    for (size_t turn = 0; turn < ring->listed; turn++) {
+        const Place *place = ring_place(ring, turn);
+        bool failed = place->failed;
+        for (size_t i = 0; i < place->item.input_count; i++)
+            failed |= place->frames[i]->decoded && place->frames[i]->source.failed;
+        if (!failed)
+            return false;
+    }
+    return ring->listing_done;
+}
+
+// Starting a GPU takes a hundred times as long as finding that a pipe or a file holds nothing
+// sound.
+static bool has_work(Ring *ring) {
+    enum { FEW_ITEMS = 2, GRACE_MS = 3 };
+    if (!ring->schedule.has_work || ring->total > FEW_ITEMS)
+        return ring->schedule.has_work;
+    bool hopeless = false;
+    for (int waited = 0; waited < GRACE_MS && !hopeless; waited++) {
+        (void)usleep(1000);
+        pthread_mutex_lock(&ring->lock);
+        hopeless = all_items_have_failed(ring);
+        pthread_mutex_unlock(&ring->lock);
+    }
+    return !hopeless;
+}
+
 // Returns whether the lister has ended: it is left behind while it waits for a silent pipe.
 static bool run_threads(Ring *ring, double began) {
     const Pipeline *pipeline = &ring->pipeline;
@@ -71,7 +100,7 @@ static bool run_threads(Ring *ring, double began) {
     const size_t count = FIRST_CODEC + ring->timing.codec_threads;
     pthread_t *threads = memory_allocate(count, sizeof *threads, &error);
     const size_t started = threads ? start_threads(ring, threads, count, &error) : 0;
-    const bool ready = started == count && (!pipeline->start || !ring->schedule.has_work ||
+    const bool ready = started == count && (!pipeline->start || !has_work(ring) ||
                                             pipeline->start(pipeline->tool, &error));
     if (!ready)
         report_error("%s", error.text);
@@ -108,6 +137,7 @@ int pipeline_run(const Pipeline *pipeline) {
     static Ring *ring; // static, so that one left with its lister does not count as a leak
     const double began = host_time_ms();
     Error error;
+    host_fit_heap_to_limit();
     ring = ring_create(pipeline, &error);
     int status = ring ? plan(ring, &error) : EXIT_FAILURE;
     bool lister_ended = true;

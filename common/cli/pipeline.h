@@ -36,6 +36,7 @@ typedef struct {
     Selection selection;
     // Files that options name, such as a mask; any may be NULL.
     const char *side_inputs[PIPELINE_MAX_SIDE_INPUTS];
+    const char *side_templates[PIPELINE_MAX_SIDE_INPUTS]; // likewise, with a file for each item
     Reader *opened; // optional: the first operand, already open; the pipeline closes it
     Grouping grouping;
     size_t skip;   // frames between the two of a consecutive item

@@ -22,10 +22,14 @@ static size_t depth_wanted(const Pipeline *pipeline, size_t lanes) {
     return 2 * pipeline->threads + LEAST_DEPTH + (lanes > 1 ? lanes * LONGEST_RUN : 0);
 }
 
+static size_t depth_allowed(size_t pixels) {
+    const size_t fitting = PIXELS_IN_FLIGHT / (pixels > 0 ? pixels : 1);
+    return fitting > LEAST_DEPTH ? fitting : LEAST_DEPTH;
+}
+
 void ring_fit_depth(Ring *ring) {
     const size_t wanted = depth_wanted(&ring->pipeline, ring->lanes);
-    const size_t fitting = PIXELS_IN_FLIGHT / ring->pixels;
-    const size_t allowed = fitting > LEAST_DEPTH ? fitting : LEAST_DEPTH;
+    const size_t allowed = depth_allowed(ring->pixels);
     const size_t depth = wanted < allowed ? wanted : allowed;
     if (depth > ring->depth)
         pthread_cond_signal(&ring->has_room);
@@ -59,20 +63,23 @@ Ring *ring_create(const Pipeline *pipeline, Error *error) {
     return ring;
 }
 
+static void free_storage(Place *place) {
+    buffer_free(&place->item.records);
+    for (size_t i = 0; i < ITEM_MAX_RESULTS; i++)
+        image_free(&place->item.results[i]);
+    for (size_t i = 0; i < PIPELINE_MAX_DESTINATIONS; i++) {
+        buffer_free(&place->names[i]);
+        buffer_free(&place->encodings[i].header);
+        buffer_free(&place->encodings[i].body);
+    }
+}
+
 void ring_destroy(Ring *ring) {
     live_input_close(&ring->live);
     schedule_free(&ring->schedule);
     catalogue_free(&ring->catalogue);
-    for (Place *place = ring->places; place < ring->places + ring->places_made; place++) {
-        buffer_free(&place->item.records);
-        for (size_t i = 0; i < ITEM_MAX_RESULTS; i++)
-            image_free(&place->item.results[i]);
-        for (size_t i = 0; i < PIPELINE_MAX_DESTINATIONS; i++) {
-            buffer_free(&place->names[i]);
-            buffer_free(&place->encodings[i].header);
-            buffer_free(&place->encodings[i].body);
-        }
-    }
+    for (size_t i = 0; i < ring->places_made; i++)
+        free_storage(&ring->places[i]);
     while (ring->newest_frame) {
         SharedFrame *frame = ring->newest_frame;
         ring->newest_frame = frame->older;
@@ -127,12 +134,23 @@ Place *ring_take_place(Ring *ring) {
                                            : queue_pop(&ring->spare_places);
 }
 
+// Among small frames, storage for a large one would in time be left in every place.
+static bool is_outsize(const Ring *ring, const SharedFrame *frame) {
+    const Image *image = &frame->source.input.image;
+    return ring->places_made > depth_allowed(image->width * image->height);
+}
+
 void ring_release_frame(Ring *ring, SharedFrame *frame) {
-    if (--frame->holders == 0)
-        put_aside(&ring->spare_frames, &frame->link, ring->frames_made > frames_usable(ring));
+    if (--frame->holders > 0)
+        return;
+    if (is_outsize(ring, frame))
+        source_frame_free(&frame->source);
+    put_aside(&ring->spare_frames, &frame->link, ring->frames_made > frames_usable(ring));
 }
 
 void ring_release_place(Ring *ring, Place *place) {
+    if (is_outsize(ring, place->frames[0]))
+        free_storage(place);
     for (size_t i = 0; i < place->item.input_count; i++)
         ring_release_frame(ring, place->frames[i]);
     put_aside(&ring->spare_places, &place->link, ring->places_made > ring->depth);

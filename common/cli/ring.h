@@ -29,6 +29,7 @@ typedef struct {
     Item item;
     SharedFrame *frames[ITEM_MAX_INPUTS];
     Buffer names[PIPELINE_MAX_DESTINATIONS];
+    uint64_t origin;
     Encoding encodings[PIPELINE_MAX_DESTINATIONS];
     bool written[PIPELINE_MAX_DESTINATIONS]; // by its encoding thread
     bool computed, encoded, failed;

@@ -4,41 +4,13 @@
 #include "common/cli/hidden_file.h"
 #include "common/cli/report.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-static bool name_outputs(Schedule *schedule, const ItemRef *item, Error *error) {
-    const Pipeline *pipeline = schedule->pipeline;
-    char rooms[2][PATH_MAX];
-    NameParts parts = {.number = pipeline->first_number + item->index,
-                       .input_path = catalogue_path(schedule->catalogue, item->frames[0], rooms[0]),
-                       .partner_path = catalogue_path(schedule->catalogue,
-                                                      item->frames[item->count - 1], rooms[1]),
-                       .shard = pipeline->selection.shard,
-                       .shard_count = pipeline->selection.shard_count};
-    const bool same_input = strcmp(schedule->last_input, parts.input_path) == 0;
-    (void)snprintf(schedule->last_input, PATH_MAX, "%s", parts.input_path);
-    for (size_t i = 0; i < pipeline->destination_count; i++) {
-        const Outlet *outlet = &schedule->outlets[i];
-        const Buffer last = schedule->names[i];
-        schedule->names[i] = schedule->last_name;
-        schedule->last_name = last;
-        parts.axis = outlet->axis;
-        if (!naming_expand(outlet->pattern, &parts, &schedule->names[i], error))
-            return false;
-        schedule->goes_on[i] = item->index > 0 && last.data && outlet->shares_files &&
-                               (same_input || !outlet->kind.by_stem) &&
-                               strcmp((const char *)last.data, schedule_name(schedule, i)) == 0;
-    }
-    return true;
-}
 
 // Each shard has its own file of a fixed name, so that does not tie items together.
 static bool starts_block(const Schedule *schedule, const ItemRef *item) {
     bool starts = !schedule->pipeline->stateful || item->position == 0;
     for (size_t i = 0; i < schedule->pipeline->destination_count; i++)
-        starts &= !schedule->goes_on[i] || schedule->outlets[i].is_fixed;
+        starts &= !schedule->files.goes_on[i] || schedule->outlets[i].is_fixed;
     return starts;
 }
 
@@ -57,12 +29,12 @@ static int check_names(Schedule *schedule, const ItemRef *item, Error *error) {
     const bool doomed = item_is_doomed(schedule->catalogue, item);
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < schedule->pipeline->destination_count && status == EXIT_SUCCESS; i++) {
-        const char *name = schedule_name(schedule, i);
+        const char *name = item_files_output(&schedule->files, i);
         if (doomed && !schedule->outlets[i].shares_files)
             continue;
-        if (schedule->owns_block && !(schedule->goes_on[i] && schedule->owned_last))
-            status = input_guard_check(&schedule->guard, name, schedule->last_input, error);
-        if (status == EXIT_SUCCESS && !schedule->goes_on[i])
+        if (schedule->owns_block && !(schedule->files.goes_on[i] && schedule->owned_last))
+            status = input_guard_check(&schedule->guard, name, schedule->files.inputs, error);
+        if (status == EXIT_SUCCESS && !schedule->files.goes_on[i])
             status = name_claims_add(&schedule->claims, i, name, error);
         if (status != EXIT_SUCCESS)
             error_prefix(error, name);
@@ -72,7 +44,7 @@ static int check_names(Schedule *schedule, const ItemRef *item, Error *error) {
 }
 
 static int examine_item(Schedule *schedule, const ItemRef *item, bool *starts, Error *error) {
-    if (!name_outputs(schedule, item, error))
+    if (!item_files_advance(&schedule->files, item, error))
         return EXIT_FAILURE;
     *starts = starts_block(schedule, item);
     if (*starts)
@@ -80,23 +52,53 @@ static int examine_item(Schedule *schedule, const ItemRef *item, bool *starts, E
     return check_names(schedule, item, error);
 }
 
-// A killed run may have left a hidden file beside an output that is current.
-static void add_outputs(const Schedule *schedule, Ages *ages) {
-    for (size_t i = 0; i < schedule->pipeline->destination_count; i++) {
-        if (schedule->goes_on[i] && ages->has_output)
-            continue;
-        ages_add_output(ages, schedule_name(schedule, i));
-        if (!schedule->pipeline->selection.dry_run)
-            hidden_file_remove_abandoned(schedule_name(schedule, i));
-    }
+// The items that -r judges together: a block, or all where they share a file of a fixed name.
+typedef struct {
+    size_t first, count;
+    bool has_work;
+    Freshness freshness;
+    struct {
+        bool known;
+        uint64_t borne, due;
+    } origins[PIPELINE_MAX_DESTINATIONS]; // of the last file of each
+} Span;
+
+static void check_origin(Span *span, size_t destination) {
+    span->freshness.stale |= span->origins[destination].known &&
+                             span->origins[destination].borne != span->origins[destination].due;
 }
 
-static void add_ages(const Schedule *schedule, const ItemRef *item, Ages *ages) {
-    char room[PATH_MAX];
-    add_outputs(schedule, ages);
-    ages->missing |= item_is_doomed(schedule->catalogue, item);
-    for (size_t i = 0; i < item->count; i++)
-        ages_add_input(ages, catalogue_path(schedule->catalogue, item->frames[i], room));
+// A killed run may have left a hidden file beside an output that is current.
+static void add_output(const Schedule *schedule, size_t destination, Freshness *freshness) {
+    const char *name = item_files_output(&schedule->files, destination);
+    freshness_add_output(freshness, name);
+    if (!schedule->pipeline->selection.dry_run)
+        hidden_file_remove_abandoned(name);
+}
+
+static void add_item(const Schedule *schedule, const ItemRef *item, Span *span) {
+    const ItemFiles *files = &schedule->files;
+    const bool opens_span = !span->freshness.has_output;
+    for (size_t i = 0; i < schedule->pipeline->destination_count; i++) {
+        if (opens_span || !files->goes_on[i]) {
+            check_origin(span, i);
+            add_output(schedule, i, &span->freshness);
+            span->origins[i].known =
+                !span->freshness.stale &&
+                origin_read(item_files_output(files, i), &span->origins[i].borne);
+            span->origins[i].due = 0;
+        }
+        span->origins[i].due = origin_add(span->origins[i].due, files->origin);
+    }
+    span->freshness.stale |= item_is_doomed(schedule->catalogue, item);
+    for (const char *const *input = files->inputs; *input; input++)
+        freshness_add_input(&span->freshness, *input);
+}
+
+static bool is_current(Span *span) {
+    for (size_t i = 0; i < PIPELINE_MAX_DESTINATIONS; i++)
+        check_origin(span, i);
+    return freshness_holds(&span->freshness);
 }
 
 static bool has_outlet(const Schedule *schedule, bool fixed) {
@@ -113,21 +115,14 @@ static void add_side_inputs(Schedule *schedule) {
     for (size_t i = 0; i < pipeline->destination_count; i++)
         shares_files |= schedule->outlets[i].shares_files;
     if (shares_files && pipeline->list)
-        ages_add_input(&schedule->side_ages, pipeline->list);
+        freshness_add_input(&schedule->side_inputs, pipeline->list);
     for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
         if (pipeline->side_inputs[i])
-            ages_add_input(&schedule->side_ages, pipeline->side_inputs[i]);
+            freshness_add_input(&schedule->side_inputs, pipeline->side_inputs[i]);
 }
 
-// The items that -r judges together: a block, or all where they share a file of a fixed name.
-typedef struct {
-    size_t first, count;
-    bool has_work;
-    Ages ages;
-} Span;
-
 static void close_span(Schedule *schedule, Span *span) {
-    if (ages_are_current(&span->ages)) {
+    if (is_current(span)) {
         schedule->current_count += span->count;
     } else {
         for (size_t i = span->first; i < span->first + span->count; i++)
@@ -135,13 +130,13 @@ static void close_span(Schedule *schedule, Span *span) {
         schedule->wanted_count += span->count;
         schedule->has_work |= span->has_work;
     }
-    *span = (Span){.ages = schedule->side_ages};
+    *span = (Span){.freshness = schedule->side_inputs};
 }
 
 static int judge_all(Schedule *schedule, Error *error) {
     const Pipeline *pipeline = schedule->pipeline;
     const bool one_span = has_outlet(schedule, true);
-    Span span = {.ages = schedule->side_ages};
+    Span span = {.freshness = schedule->side_inputs};
     ItemRef item;
     for (ItemWalk walk = {.catalogue = schedule->catalogue};
          walk.next_index < schedule->item_count && item_walk_next(&walk, &item);) {
@@ -157,7 +152,7 @@ static int judge_all(Schedule *schedule, Error *error) {
             span.first = item.index;
         span.has_work |= !item_is_doomed(schedule->catalogue, &item);
         if (pipeline->selection.resume)
-            add_ages(schedule, &item, &span.ages);
+            add_item(schedule, &item, &span);
     }
     close_span(schedule, &span);
     if (schedule->wanted_count + schedule->current_count == 0 &&
@@ -170,24 +165,27 @@ static int judge_all(Schedule *schedule, Error *error) {
 // Outputs of fixed names can be judged without the items: by all files among the inputs.
 static bool judge_live_run(Schedule *schedule, Error *error) {
     const Catalogue *catalogue = schedule->catalogue;
-    Ages ages = schedule->side_ages;
+    Freshness freshness = schedule->side_inputs;
     char room[PATH_MAX];
-    if (!name_outputs(schedule, &(ItemRef){.count = 1}, error))
+    if (!item_files_advance(&schedule->files, &(ItemRef){.count = 1}, error))
         return false;
-    add_outputs(schedule, &ages);
+    for (size_t i = 0; i < schedule->pipeline->destination_count; i++)
+        add_output(schedule, i, &freshness);
     for (FrameRef frame = {0}; frame.operand < schedule->pipeline->operand_count; frame.operand++) {
         const Operand *operand = &catalogue->operands[frame.operand];
         for (frame.index = 0; frame.index < (operand->folder ? operand->frames : 1); frame.index++)
-            ages_add_input(&ages, catalogue_path(catalogue, frame, room));
+            freshness_add_input(&freshness, catalogue_path(catalogue, frame, room));
     }
-    schedule->all_current = ages_are_current(&ages);
+    schedule->all_current = freshness_holds(&freshness);
     return true;
 }
 
 int schedule_prepare(Schedule *schedule, Error *error) {
     const Pipeline *pipeline = schedule->pipeline;
     schedule->claims = (NameClaims){.pipeline = pipeline, .outlets = schedule->outlets};
-    schedule->guard = (InputGuard){.pipeline = pipeline};
+    schedule->guard = (InputGuard){.pipeline = pipeline, .catalogue = schedule->catalogue};
+    schedule->files.catalogue = schedule->catalogue;
+    schedule->files.outlets = schedule->outlets;
     if (pipeline->selection.resume)
         add_side_inputs(schedule);
     if (schedule->catalogue->live) {
@@ -211,21 +209,22 @@ int schedule_prepare(Schedule *schedule, Error *error) {
 // Where a block ends is not known in advance, so only an item that stands alone can be left.
 static bool is_current_alone(const Schedule *schedule, const ItemRef *item) {
     const Pipeline *pipeline = schedule->pipeline;
-    Ages ages = schedule->side_ages;
+    Span span = {.freshness = schedule->side_inputs};
     if (!pipeline->selection.resume || pipeline->stateful)
         return false;
     for (size_t i = 0; i < pipeline->destination_count; i++)
         if (!schedule->outlets[i].own_files)
             return false;
-    add_ages(schedule, item, &ages);
-    return ages_are_current(&ages);
+    add_item(schedule, item, &span);
+    return is_current(&span);
 }
 
 int schedule_judge(Schedule *schedule, const ItemRef *item, bool *wanted, Error *error) {
     if (!schedule->catalogue->live) {
         *wanted = item->index < schedule->item_count &&
                   (schedule->wanted[item->index / CHAR_BIT] >> item->index % CHAR_BIT & 1);
-        return !*wanted || name_outputs(schedule, item, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+        return !*wanted || item_files_advance(&schedule->files, item, error) ? EXIT_SUCCESS
+                                                                             : EXIT_FAILURE;
     }
     bool starts = false;
     const int status = examine_item(schedule, item, &starts, error);
@@ -237,9 +236,7 @@ int schedule_judge(Schedule *schedule, const ItemRef *item, bool *wanted, Error 
 }
 
 void schedule_free(Schedule *schedule) {
-    for (size_t i = 0; i < PIPELINE_MAX_DESTINATIONS; i++)
-        buffer_free(&schedule->names[i]);
-    buffer_free(&schedule->last_name);
+    item_files_free(&schedule->files);
     free(schedule->wanted);
     name_claims_free(&schedule->claims);
     input_guard_free(&schedule->guard);

@@ -5,9 +5,8 @@
 // is done or left as one.
 #pragma once
 
-#include "common/cli/ages.h"
 #include "common/cli/input_guard.h"
-#include "common/cli/item_walk.h"
+#include "common/cli/item_files.h"
 #include "common/cli/name_claims.h"
 
 // Set the first three members and zero the rest.
@@ -16,18 +15,15 @@ typedef struct {
     Catalogue *catalogue;
     const Outlet *outlets;
 
-    Buffer names[PIPELINE_MAX_DESTINATIONS]; // of the last item that was wanted
-    size_t wanted_count;                     // 0 where the catalogue is live
-    size_t current_count;                    // items that -r left
-    bool has_work;                           // some item may come to be computed
+    ItemFiles files;      // of the last item that was wanted
+    size_t wanted_count;  // 0 where the catalogue is live
+    size_t current_count; // items that -r left
+    bool has_work;        // some item may come to be computed
 
     size_t item_count, block_count;
     uint8_t *wanted; // a bit for each item, unless the catalogue is live
     bool owns_block, owned_last, all_current;
-    bool goes_on[PIPELINE_MAX_DESTINATIONS]; // the item adds to the file of the item before
-    Buffer last_name;
-    char last_input[PATH_MAX];
-    Ages side_ages;
+    Freshness side_inputs;
     NameClaims claims;
     InputGuard guard;
 } Schedule;
@@ -38,7 +34,3 @@ int schedule_prepare(Schedule *schedule, Error *error);
 int schedule_judge(Schedule *schedule, const ItemRef *item, bool *wanted, Error *error);
 
 void schedule_free(Schedule *schedule);
-
-static inline const char *schedule_name(const Schedule *schedule, size_t destination) {
-    return (const char *)schedule->names[destination].data;
-}

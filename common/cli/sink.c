@@ -1,5 +1,6 @@
 #include "common/cli/sink.h"
 
+#include "common/cli/freshness.h"
 #include "common/cli/report.h"
 
 #include <string.h>
@@ -26,6 +27,7 @@ static SinkResult write_item(Sink *sink, const char *input_path, const Encoding 
     const Buffer *header = &encoding->header;
     if (!sink->file.open) {
         sink->header.size = 0;
+        sink->was_opened = true;
         if (!buffer_append(&sink->header, header->data, header->size, error) ||
             !output_file_open(&sink->file, current_name(sink), error) ||
             !output_file_write(&sink->file, header->data, header->size, error))
@@ -45,12 +47,13 @@ static SinkResult write_item(Sink *sink, const char *input_path, const Encoding 
     return SINK_WRITTEN;
 }
 
-SinkResult sink_put(Sink *sink, const char *name, const char *input_path, const Encoding *encoding,
-                    Error *error) {
+SinkResult sink_put(Sink *sink, const char *name, const char *input_path, uint64_t origin,
+                    const Encoding *encoding, Error *error) {
     if (sink->name.size == 0 || strcmp(current_name(sink), name) != 0) {
         if (!sink_flush(sink, error) || !buffer_append(&sink->name, name, strlen(name) + 1, error))
             return SINK_BROKEN;
     }
+    sink->origin = origin_add(sink->origin, origin);
     sink->lacks_item |= !encoding && !sink->outlet->own_files;
     if (!encoding || is_spoiled(sink))
         return SINK_WRITTEN;
@@ -75,15 +78,20 @@ bool sink_flush(Sink *sink, Error *error) {
         report_warning("%s: its %s frame has no rows, so other tools may miscount the frames; -o "
                        "FOLDER/%%05d.tsv gives each a table",
                        shown_name(sink), sink->ends_blank ? "last" : "first");
+    output_file_set_origin(&sink->file, sink->origin);
     if ((sink->lacks_item && !output_file_backdate(&sink->file, error)) ||
         !output_file_commit(&sink->file, error))
         return blame_output(sink, error);
     sink->name.size = sink->items_in_file = 0;
+    sink->origin = 0;
     sink->lacks_item = false;
     return true;
 }
 
 void sink_free(Sink *sink) {
+    Error ignored;
+    if (!sink->was_opened && sink->outlet->is_stream) // or a FIFO's reader would wait for ever
+        sink->was_opened = output_file_open(&sink->file, sink->outlet->pattern, &ignored);
     output_file_discard(&sink->file);
     buffer_free(&sink->name);
     buffer_free(&sink->header);

@@ -13,7 +13,9 @@ typedef struct {
     Buffer name;
     bool lacks_item; // the output called `name` does
     OutputFile file;
+    bool was_opened;
     size_t items_in_file;
+    uint64_t origin;
     bool starts_blank, ends_blank; // its first or last item added nothing
     Buffer header;
 } Sink;
@@ -25,8 +27,8 @@ typedef enum {
 } SinkResult;
 
 // `encoding` is NULL for an item that failed. Errors name the output.
-SinkResult sink_put(Sink *sink, const char *name, const char *input_path, const Encoding *encoding,
-                    Error *error) MUST_CHECK;
+SinkResult sink_put(Sink *sink, const char *name, const char *input_path, uint64_t origin,
+                    const Encoding *encoding, Error *error) MUST_CHECK;
 
 // Adds to the output that is open, if one is.
 bool sink_append(Sink *sink, const Buffer *bytes, Error *error) MUST_CHECK;

@@ -83,7 +83,8 @@ static const Foreign FOREIGN_FORMATS[] = {
 };
 
 // Pictures that are not read, and that a folder must not hide.
-static const char *const FOREIGN_EXTENSIONS[] = {"gif", "webp", "heic", "heif", "avif", "exr"};
+static const char *const FOREIGN_EXTENSIONS[] = {"gif", "webp", "heic", "heif", "avif",
+                                                 "exr", "jp2",  "jxl",  "tga"};
 
 static bool matches(Signature signature, const uint8_t *start, size_t size) {
     if (signature.size == 0 || size < signature.size)

@@ -20,6 +20,9 @@ constexpr size_t HUGE_PAGE_BYTES = size_t{2} * MEBIBYTE;
 // capturing does not allow.
 pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;
 
+// A process uses one GPU. Any thread may unpin memory, and has to pick that GPU first.
+int gpu_ordinal;
+
 // Loading it shows whether the binary has code for this GPU.
 __global__ void probe_kernel() {}
 
@@ -76,7 +79,8 @@ void *cuda_allocate_pinned(size_t bytes) {
 // Memory that is still registered must not be used again, so it is kept.
 void cuda_free_pinned(void *memory) {
     pthread_mutex_lock(&capture_lock);
-    const bool unpinned = cudaHostUnregister(memory) == cudaSuccess;
+    const bool unpinned =
+        cudaSetDevice(gpu_ordinal) == cudaSuccess && cudaHostUnregister(memory) == cudaSuccess;
     pthread_mutex_unlock(&capture_lock);
     if (unpinned)
         free(memory);
@@ -197,6 +201,9 @@ bool start(Device *device, int ordinal) {
     if (!cuda_check(device, cudaGetDeviceProperties(&properties, ordinal)))
         return false;
     (void)snprintf(device->name, sizeof device->name, "cuda:%d (%s)", ordinal, properties.name);
+    pthread_mutex_lock(&capture_lock);
+    gpu_ordinal = ordinal;
+    pthread_mutex_unlock(&capture_lock);
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->shared_bytes_limit = properties.sharedMemPerBlockOptin;
     if (!cuda_check(device, cudaSetDevice(ordinal)) ||

@@ -53,8 +53,8 @@ read_record() {
     [[ $video -ef $recorded_video || ! -e $recorded_video ]] || cmp -s "$video" "$recorded_video"
 }
 
-# is_finished STAMP. A folder that has lost no file since its record was written is not read.
+# is_finished STAMP. Sizes count too, since a power cut can leave a file empty.
 is_finished() {
     read_record && [[ $recorded_stamp == "$1" && $recorded_parameters == "$parameters" ]] || return 1
-    [[ ! $target -nt $state/record || -z $(comm -13 <(inventory "$target") <(tail -n +4 "$state/record")) ]]
+    [[ -z $(comm -13 <(inventory "$target") <(tail -n +4 "$state/record")) ]]
 }

@@ -25,7 +25,9 @@ remove_outdated() {
     read_record || [[ -z $recorded_video ]] || fail "$output is the flow of another video, $recorded_video"
     inventory "$target" >"$log.held" 2>/dev/null || fail "$output cannot be read"
     local foreign
-    foreign=$(comm -23 "$log.held" <(tail -n +4 "$state/record" 2>/dev/null) | sed -n '1s/^. [0-9]* /\//p')
+    # A file of ours may have been emptied.
+    foreign=$(comm -23 "$log.held" <(tail -n +4 "$state/record" 2>/dev/null | sed 'p; s/^f [0-9]*/f 0/' | sort) |
+        sed -n '1s/^. [0-9]* /\//p')
     [[ -z $foreign ]] || fail "$output${foreign%/} is in the way, and extract-flow did not make it"
     must mv -T "$target" "$state/work/outdated"
     must rm -rf "$state/record" "$state/work/outdated"
@@ -93,7 +95,7 @@ compute() {
         ((statuses[0] == 0 || statuses[1] != 0)) || fail "ffmpeg ended with status ${statuses[0]}"
         ! is_cut_short "$container" || fail "the file is cut short"
     fi
-    cause=$(tail -n 1 "$log.tool")
+    cause=$(grep -v -m 1 '^[^:]*: warning: ' "$log.tool" || true)
     ((statuses[1] <= 2)) || cause=''
     ((statuses[1] == 0)) || fail "${cause:-${tool##*/} ended with status ${statuses[1]}}"
     while IFS= read -r line; do say "$name: $line"; done <"$log.tool"

@@ -145,7 +145,7 @@ check_options() {
 
 # The default names are denseflow's, which show any step but 1 and count the frame that flow leads from.
 settle_tool_options() {
-    local tag='' status=0
+    local tag=''
     if [[ -z $file_names ]]; then
         [[ ! $step =~ ^\+?0*([2-9]|[1-9][0-9]+)$ ]] || tag=_p${BASH_REMATCH[1]}
         if [[ $step =~ ^-0*([0-9]+)$ ]]; then
@@ -161,7 +161,16 @@ settle_tool_options() {
     [[ -z $format ]] || pass_on --format "$format"
     pass_on --output "$file_names"
     escape parameters "$("$tool" -V)$parameters"
-    # An empty input shows a wrong option once, and before any earlier result is given up.
-    (cd "$scratch" && "$tool" "${tool_options[@]}" -d cpu - </dev/null &>usage) || status=$?
-    ((status != 2)) || stop 2 "$(<"$scratch/usage")"
+    try_tool_options
+}
+
+# A few frames of one pixel show wrong options, names and option files once, and before any earlier result is
+# given up. A dry run computes nothing, so a mask of the videos' size does no harm.
+try_tool_options() {
+    local status=0 frames=4 frame='P5 1 1 255 x'
+    [[ ! $step =~ ^[-+]?0*([0-9]{1,5})$ ]] || frames=$((BASH_REMATCH[1] + 3))
+    mkdir "$scratch/trial"
+    yes "$frame" | head -n "$((frames + frames % 2))" >"$scratch/frames" || true
+    (cd "$scratch/trial" && "$tool" "${tool_options[@]}" --dry-run - <../frames >/dev/null 2>../usage) || status=$?
+    ((status == 0)) || stop "$((status == 2 ? 2 : 1))" "$(<"$scratch/usage")"
 }

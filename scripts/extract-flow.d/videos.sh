@@ -102,10 +102,16 @@ find_pending() {
 }
 
 print_plan() {
-    local i
+    local i status=0
     printf 'item\tinput\tframe\tpartner\tpartner_frame\toutput\n'
     for i in "${pending[@]}"; do
+        if [[ ! -e ${videos[i]} ]]; then
+            say "${videos[i]}: No such file or directory"
+            status=1
+            continue
+        fi
         escape video "${videos[i]}" && escape target "${targets[i]}"
         printf '%d\t%s\t\t\t\t%s\n' "$i" "$video" "$target"
     done
+    return "$status"
 }

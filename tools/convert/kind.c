@@ -1,5 +1,6 @@
 #include "tools/convert/kind.h"
 
+#include "common/cli/report.h"
 #include "common/io/decode.h"
 
 #include <dirent.h>
@@ -46,14 +47,24 @@ static bool leaves_unit_range(const Image *floats) {
     return false;
 }
 
+// The one guess that changes values.
+static Kind guess_disparity(const char *input, const char *change) {
+    report_warning(
+        "%s is taken for disparity, and %s by 256 as in KITTI; -t image keeps the values, "
+        "and -t disparity confirms this",
+        input, change);
+    return KIND_DISPARITY;
+}
+
 static Kind kind_of_picture(const Image *picture, Format from, Format to) {
     if (from == FORMAT_PNG && picture->type == SAMPLE_U16) {
         if (picture->channels == 3)
             return is_kitti_flow(picture) ? KIND_FLOW : KIND_IMAGE;
-        return to == FORMAT_PFM ? KIND_DISPARITY : KIND_IMAGE;
+        return to == FORMAT_PFM ? guess_disparity("a 16-bit grey PNG", "divided") : KIND_IMAGE;
     }
-    const bool is_map = picture->channels == 1 && image_holds_reals(picture);
-    return is_map && leaves_unit_range(picture) ? KIND_DISPARITY : KIND_IMAGE;
+    if (picture->channels != 1 || !image_holds_reals(picture) || !leaves_unit_range(picture))
+        return KIND_IMAGE;
+    return to == FORMAT_PNG ? guess_disparity("a map of floats", "multiplied") : KIND_DISPARITY;
 }
 
 // KIND_AUTO where the input cannot be read.

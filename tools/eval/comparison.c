@@ -43,11 +43,11 @@ bool comparer_declare_inputs(const Comparer *comparer, Pipeline *pipeline, Error
     const char *output = pipeline->destinations[0].path;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         TemplateKind kind;
-        if (!path_is_template(paths[i]))
-            pipeline->side_inputs[i] = paths[i];
-        else if (!naming_inspect(paths[i], &kind, error))
+        const bool is_template = path_is_template(paths[i]);
+        (is_template ? pipeline->side_templates : pipeline->side_inputs)[i] = paths[i];
+        if (is_template && !naming_inspect(paths[i], &kind, error))
             return false;
-        else if (output && outputs_clash(output, paths[i]))
+        if (is_template && output && outputs_clash(output, paths[i]))
             return error_set(error, "%s: this output would overwrite an input", output);
     }
     return pipeline_check_stdin(pipeline, error);

@@ -175,7 +175,7 @@ static bool check_output(Walk *walk, const Pipeline *pipeline, Error *error) {
     paired.operands = pairs->paths;
     paired.operand_count = 2 * pairs->count;
     InputGuard guard = {.pipeline = &paired};
-    walk->ending = input_guard_check(&guard, walk->output, pairs->paths[0], error);
+    walk->ending = input_guard_check(&guard, walk->output, (const char *[]){NULL}, error);
     input_guard_free(&guard);
     return walk->ending == EXIT_SUCCESS || blame(walk->output, error);
 }

@@ -11,7 +11,7 @@
 enum {
     SMALL_FRAME_PIXELS = 1 << 20, // too few to fill a GPU, or to keep many cores in step
     GPU_LANES_SMALL = 4,
-    GPU_LANES_LARGE = 2, // one copies while the other computes
+    GPU_LANES_LARGE = 3, // to upload, compute and download at once
     CPU_LANE_MOST_BYTES = 256 * MEBIBYTE,
     SHARE_OF_FREE_MEMORY = 4, // further lanes take a quarter at most
 };

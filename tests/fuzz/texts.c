@@ -1,7 +1,7 @@
 // Point lists, tables, and the files that describe cameras and scenes.
 #include "common/io/calibration.h"
+#include "common/io/decode.h"
 #include "common/io/keypoints.h"
-#include "common/io/reader.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/eval/homography.h"
 #include "tools/eval/scene.h"
@@ -31,16 +31,27 @@ static void read_points(const char *path, Outcome *outcome) {
     buffer_free(&poses);
 }
 
+// As cv-convert does.
 static void read_positions(const char *path, Outcome *outcome) {
-    Buffer points = {0};
-    if (outcome_step(outcome, points_read_file(path, &points, &outcome->error)))
-        add_floats(outcome, &points);
-    buffer_free(&points);
+    Error *error = &outcome->error;
+    Reader *reader = reader_open(path, error);
+    Packet packet = {0};
+    Image points = {0};
+    if (reader)
+        reader_expect_points(reader);
+    if (outcome_step(outcome, reader && reader_next(reader, &packet, error) &&
+                                  decode_packet(&packet, CONTENT_POINTS, &points, error))) {
+        CHECK(reader_at_end(reader), "a list has a second frame");
+        add_floats(outcome, &(Buffer){.data = points.data, .size = image_byte_count(&points)});
+    }
+    reader_close(reader);
+    buffer_free(&packet.bytes);
+    image_free(&points);
 }
 
 void fuzz_points(const uint8_t *data, size_t size) {
     fuzz_parse(read_points, data, size);
-    (void)fuzz_parse_again(read_positions);
+    fuzz_parse(read_positions, data, size);
 }
 
 static void add_keypoints(Outcome *outcome, const Keypoints *points) {

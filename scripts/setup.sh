@@ -38,11 +38,15 @@ need_program() {
     have "$1" || missing+=("${2:-$1}")
 }
 
-# need_header HEADER PACKAGE
-need_header() {
+have_header() {
     local -a compiler
     read -ra compiler <<<"${CC:-cc} ${CPPFLAGS:-} ${CFLAGS:-}"
-    "${compiler[@]}" -E -x c - <<<"#include <$1>" &>/dev/null || missing+=("$2")
+    "${compiler[@]}" -E -x c - <<<"#include <$1>" &>/dev/null
+}
+
+# need_header HEADER PACKAGE
+need_header() {
+    have_header "$1" || missing+=("$2")
 }
 
 need_build_tools() {
@@ -53,8 +57,8 @@ need_build_tools() {
     need_header stdio.h libc6-dev
     need_header png.h libpng-dev
     need_header jpeglib.h libjpeg-dev
-    need_header tiffio.h libtiff-dev
     need_header zlib.h zlib1g-dev
+    have_header tiffio.h || extras+=(libtiff-dev)
 }
 
 # find_python MODULE...: sets $python to the first Python that has them all.

@@ -1,5 +1,7 @@
 #include "tools/features/keypoint_text.h"
 
+#include "common/io/table.h"
+
 enum { COLMAP_COLUMNS = 128 };
 
 const char *const DESCRIPTOR_NAMES[] = {
@@ -36,9 +38,12 @@ bool keypoints_to_table(const Extraction *found, size_t frame, Encoding *encodin
         return false;
     for (size_t i = 0; i < found->count; i++) {
         const Keypoint *point = &found->points[i];
-        if (!buffer_printf(body, error, "%zu\t%.3f\t%.3f\t%.2f\t%.2f\t%.6g\t%d", frame, point->x,
-                           point->y, point->size, printable_angle(point->angle), point->response,
-                           point->level) ||
+        if (!table_append_number(body, (double)frame, 0, '\t', error) ||
+            !table_append_number(body, point->x, 3, '\t', error) ||
+            !table_append_number(body, point->y, 3, '\t', error) ||
+            !table_append_number(body, point->size, 2, '\t', error) ||
+            !table_append_number(body, printable_angle(point->angle), 2, '\t', error) ||
+            !buffer_printf(body, error, "%.6g\t%d", point->response, point->level) ||
             (size > 0 && !append_hex_cell(found->descriptors + i * size, size, body, error)) ||
             !buffer_append(body, "\n", 1, error))
             return false;

@@ -1,6 +1,6 @@
 project(
   'cv-tools', 'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
@@ -27,10 +27,14 @@ add_project_arguments(
 # Only the tests' CUDA shim is C++.
 have_cpp = add_languages('cpp', native: false, required: false)
 
+share_dir = get_option('datadir') / 'cv-tools'
+
 subdir('common')
 subdir('kernels')
 subdir('tools')
 subdir('scripts')
+subdir('data')
+subdir('docs')
 subdir('tests')
 
 summary('CUDA', have_cuda ? 'sm_' + ', sm_'.join(get_option('gpu_archs'))

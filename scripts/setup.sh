@@ -99,6 +99,7 @@ need_test_tools() {
     [[ -n $python ]] && "$python" -c 'import xdist' &>/dev/null || extras+=(python3-pytest-xdist)
     have ffmpeg || extras+=(ffmpeg)
     have colmap || extras+=(colmap)
+    have groff || extras+=(groff-base)
     have make || extras+=(make)
     have parallel || extras+=(parallel)
     # The tests start a Slurm of their own. Its packages would start another, unless the system forbids that.

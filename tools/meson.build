@@ -7,12 +7,16 @@ device_tools = {}
 foreach folder : ['features', 'flow', 'lk', 'match', 'sgm']
   subdir(folder)
 endforeach
-foreach name, sources : device_tools
-  executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)
-endforeach
 
-executable('cv-convert', 'cv-convert.c', 'convert/kind.c',
-           'convert/samples.c', dependencies: cli_dep, install: true)
-executable('cv-depth', 'cv-depth.c', 'depth/triangulate.c', dependencies: cli_dep, install: true)
-executable('cv-eval', eval_sources, dependencies: viz_dep, install: true)
-executable('cv-viz', 'cv-viz.c', dependencies: viz_dep, install: true)
+programs = {}
+foreach name, sources : device_tools
+  programs += {name: executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)}
+endforeach
+foreach name, tool : {
+  'cv-convert': [files('cv-convert.c', 'convert/kind.c', 'convert/samples.c'), cli_dep],
+  'cv-depth': [files('cv-depth.c', 'depth/triangulate.c'), cli_dep],
+  'cv-eval': [eval_sources, viz_dep],
+  'cv-viz': [files('cv-viz.c'), viz_dep],
+}
+  programs += {name: executable(name, tool[0], dependencies: tool[1], install: true)}
+endforeach

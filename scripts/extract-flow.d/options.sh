@@ -13,7 +13,7 @@ Options:
   -o, --output PATH     the folder for the videos' folders; or a template of each one: %s the
                         video's stem, %f its file name, %p its folder's name, %% a percent sign
   -l, --list FILE       take the operands from FILE, or - for stdin: a path on each line
-  -f, --format FORMAT   jpg (the default: x and y pictures), flo, png, npy or tsv
+  -f, --format FORMAT   output format; by default jpg, which is an x and a y picture
       --name TEMPLATE   the names within a folder; by default flow_%a_%05d.jpg, flow_%05d.flo
       --tar             write NAME.tar instead of the folder NAME
       --tool TOOL       cv-farneback (the default), cv-hsflow, or the path of either
@@ -29,6 +29,8 @@ Options:
   -V, --version         print the version
 
 The tool's own options, such as -p, --short-side, --bound and --step, are passed on to it.
+
+Formats: jpg, flo, png, npy, tsv
 
 Examples:
   extract-flow --short-side 256 --bound 20 -o flow UCF-101/

@@ -1,4 +1,5 @@
 """Time the tools: on the GPU beside the peers' recorded times, on the CPU beside OpenCV, and in batches.
+Score them against truth, beside OpenCV.
 
 Prints Markdown tables. A missed target is marked; the exit status is 1 only if a tool fails.
 The batches need 7 GB in TMPDIR.
@@ -21,13 +22,14 @@ from pathlib import Path
 
 import cv2
 
+from bench_accuracy import TASKS, accuracy_tables
 from bench_batches import batch_table
 from bench_cases import CPU_CASES, CPU_NOTES, GPU_CASES, GPU_NOTES, CpuCase, GpuCase, Work
 from bench_growth import growth_table
 from bench_run import Bench, Measurement, Table, tool_of
 
 GPU_RUNS, CPU_RUNS = 101, 5
-PARTS = ["items", "batches", "growth"]
+PARTS = ["items", "batches", "accuracy", "growth"]
 
 # Titles and widths; a negative width aligns left.
 GPU_COLUMNS = {"Command": -31, "Input": -29, "ms": 7, "Target": 6, "Peer, its ms, our speed-up": -45, "Result": -6}
@@ -36,7 +38,7 @@ CPU_COLUMNS = {
     "Input": -29,
     "Threads": 7,
     "ms": 7,
-    "OpenCV": -9,
+    "OpenCV": -10,
     "Its ms": 7,
     "Speed-up": 8,
     "Target": 6,
@@ -63,8 +65,10 @@ def on_cpu(bench: Bench, case: CpuCase, threads: int) -> Measurement:
     )
     cv2.setNumThreads(threads)
     theirs = median_milliseconds(case.prepare_peer(images, points), runs)
-    cells = [f"{ours:.1f}", case.peer, f"{theirs:.1f}", f"{theirs / ours:.2f}x", f"{case.target_ratio:g}x"]
-    return Measurement(cells, theirs / ours >= case.target_ratio)
+    cells = [f"{ours:.1f}", case.peer, f"{theirs:.1f}", f"{theirs / ours:.2f}x"]
+    if case.target_ratio is None:
+        return Measurement([*cells, ""], None)
+    return Measurement([*cells, f"{case.target_ratio:g}x"], theirs / ours >= case.target_ratio)
 
 
 def median_milliseconds(work: Work, runs: int) -> float:
@@ -117,7 +121,9 @@ def cpu_table(bench: Bench, cases: list[CpuCase]) -> Counter[str]:
 def parse_arguments() -> argparse.Namespace:
     cases: list[GpuCase | CpuCase] = [*GPU_CASES, *CPU_CASES]
     tools = sorted({tool_of(case) for case in cases})
-    files = sorted({f"  {path}" for case in cases for path in case.scene.files()})
+    trials = [trial for task in TASKS for trial in task.trials]
+    paths = {path for scene in (*(case.scene for case in cases), *(t.scene for t in trials)) for path in scene.files()}
+    files = sorted(f"  {path}" for path in paths | {Path(trial.scene.folder, trial.truth) for trial in trials})
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
@@ -142,7 +148,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"{arguments.data} is not a folder")
     if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    arguments.only = arguments.only or (PARTS[:2] if arguments.tool else PARTS)
+    arguments.only = arguments.only or (PARTS[:3] if arguments.tool else PARTS)
     arguments.tool = arguments.tool or tools
     return arguments
 
@@ -164,6 +170,8 @@ def main() -> int:
             results += cpu_table(bench, [case for case in CPU_CASES if tool_of(case) in arguments.tool])
         for device in devices if "batches" in arguments.only else []:
             results += batch_table(bench, arguments.tool, device)
+        if devices and "accuracy" in arguments.only:
+            results += accuracy_tables(bench, arguments.tool, devices[0])
         if "cpu" in devices and "growth" in arguments.only:
             results += growth_table(bench)
     print(", ".join(f"{results[result]} {result.lower()}" for result in ("met", "MISSED", "FAILED", "skipped")))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Image = NDArray[Any]
-Work = Callable[[], object]
+Work = Callable[[], Any]
 
 
 def resized(image: Image, width: int, height: int) -> Image:
@@ -98,10 +98,10 @@ built for sm_90 with their allocations cached; the targets are for that GPU too.
 - CEF: cuda-efficient-features, commit 761db2b, with BAD256."""
 
 
-def sgbm(mode: int, images: list[Image], _points: Path | None) -> Work:
+def sgbm_matcher(mode: int, disparities: int) -> Any:
     block = 5
-    matcher = cv2.StereoSGBM_create(
-        numDisparities=128,
+    return cv2.StereoSGBM_create(
+        numDisparities=disparities,
         blockSize=block,
         P1=8 * block**2,
         P2=32 * block**2,
@@ -109,7 +109,14 @@ def sgbm(mode: int, images: list[Image], _points: Path | None) -> Work:
         uniquenessRatio=5,
         mode=mode,
     )
-    return partial(matcher.compute, *images)
+
+
+def sgbm(mode: int, images: list[Image], _points: Path | None) -> Work:
+    return partial(sgbm_matcher(mode, 128).compute, *images)
+
+
+def dis(preset: int, images: list[Image], _points: Path | None) -> Work:
+    return partial(cv2.DISOpticalFlow_create(preset).calc, *images, None)
 
 
 def farneback(images: list[Image], _points: Path | None) -> Work:
@@ -132,7 +139,7 @@ def orb(images: list[Image], _points: Path | None) -> Work:
 class CpuCase:
     command: str
     scene: Scene
-    target_ratio: float  # OpenCV's time over ours
+    target_ratio: float | None  # OpenCV's time over ours
     peer: str
     prepare_peer: Callable[[list[Image], Path | None], Work]
 
@@ -142,6 +149,8 @@ CPU_CASES = [
     CpuCase("cv-sgm -D 128 --paths 4", KITTI, 1, "SGBM 3WAY", partial(sgbm, cv2.STEREO_SGBM_MODE_SGBM_3WAY)),
     CpuCase("cv-farneback -p classic", HAWK, 3, "Farneback", farneback),
     CpuCase("cv-hsflow", HAWK, 2, "Farneback", farneback),
+    CpuCase("cv-farneback", HAWK, None, "DIS medium", partial(dis, cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)),
+    CpuCase("cv-farneback", HAWK, None, "DIS fast", partial(dis, cv2.DISOPTICAL_FLOW_PRESET_FAST)),
     CpuCase("cv-lk -p classic", HAWK_POINTS, 1, "PyrLK", lucas_kanade),
     CpuCase("cv-features -n 10000 --radius 5", BOAT, 1.5, "ORB", orb),
 ]

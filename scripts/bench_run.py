@@ -25,7 +25,7 @@ class Failed(Exception):
 @dataclass(frozen=True)
 class Measurement:
     cells: list[str]
-    met: bool
+    met: bool | None  # None where there is no target
     remark: str = ""
 
 
@@ -119,7 +119,8 @@ class Table:
     def print_row(self, labels: list[str], measure: Callable[[], Measurement]) -> None:
         try:
             measured = measure()
-            cells, result, remark = measured.cells, "met" if measured.met else "MISSED", measured.remark
+            cells, remark = measured.cells, measured.remark
+            result = {True: "met", False: "MISSED", None: "no target"}[measured.met]
         except (Skipped, Failed) as problem:
             cells = [""] * (len(self.columns) - len(labels) - 1)
             result, remark = "skipped" if isinstance(problem, Skipped) else "FAILED", str(problem)

@@ -22,11 +22,11 @@ from pathlib import Path
 
 import cv2
 
-from bench_accuracy import TASKS, accuracy_tables
-from bench_batches import batch_table
-from bench_cases import CPU_CASES, CPU_NOTES, GPU_CASES, GPU_NOTES, CpuCase, GpuCase, Work
-from bench_growth import growth_table
-from bench_run import Bench, Measurement, Table, tool_of
+from accuracy import TASKS, accuracy_tables
+from batches import batch_table
+from cases import CPU_CASES, CPU_NOTES, GPU_CASES, GPU_NOTES, CpuCase, GpuCase, Work
+from growth import growth_table
+from run import Bench, Measurement, Table, tool_of
 
 GPU_RUNS, CPU_RUNS = 101, 5
 PARTS = ["items", "batches", "accuracy", "growth"]

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bench_cases import Image, farneback, lucas_kanade, sgbm_matcher
-from bench_run import Skipped
+from cases import Image, farneback, lucas_kanade, sgbm_matcher
+from run import Skipped
 
 KEYPOINTS = 2000
 NOTES = f"""OpenCV {cv2.__version__}, on grey pictures. Farneback and PyrLK have the settings of the classic presets.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import cv2
 
-from bench_batches import COLUMNS, run_watched
-from bench_cases import KITTI, tiled
-from bench_run import Bench, Failed, Measurement, Table
+from batches import COLUMNS, run_watched
+from cases import KITTI, tiled
+from run import Bench, Failed, Measurement, Table
 
 SIZES = [(1242, 375), (3928, 1186)]
 MOST_GROWTH, RUNS = 12, 3

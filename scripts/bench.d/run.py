@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bench_cases import CpuCase, GpuCase, Image, Scene
+from cases import CpuCase, GpuCase, Image, Scene
 
 
 class Skipped(Exception):

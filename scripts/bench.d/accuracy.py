@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import bench_peers as peers
-from bench_cases import STEREO_PAIR, Scene
-from bench_run import Bench, Failed, Skipped, Table
+import peers
+from cases import STEREO_PAIR, Scene
+from run import Bench, Failed, Skipped, Table
 
 
 @dataclass(frozen=True)

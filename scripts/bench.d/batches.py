@@ -16,8 +16,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bench_cases import HAWK, KITTI, Image, resized
-from bench_run import Bench, Failed, Measurement, Skipped, Table
+from cases import HAWK, KITTI, Image, resized
+from run import Bench, Failed, Measurement, Skipped, Table
 
 COLUMNS = {"Work": -58, "Measured": 14, "Target": 14, "Result": -6}
 RUNS, SINGLE_RUNS = 3, 9

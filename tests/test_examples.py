@@ -9,15 +9,18 @@ import cv2
 import numpy as np
 import pytest
 
-from support.builds import DATA, RELEASE, ROOT, execute
+from support.builds import CPU, DATA, ENVIRONMENT, RELEASE, ROOT, execute
 from support.cluster import running_cluster, why_no_cluster
 from support.files import read_flo, read_pfm, read_table
-from support.markdown import blocks
+from support.markdown import blocks, command_lines
+from support.videos import ffmpeg
 
 RECIPES = list(blocks(ROOT / "docs/recipes.md"))
 PREAMBLE = "Recipes"
 SHELL = ["bash", "-euo", "pipefail", "-c"]
 FRAMES = 8
+# The README's commands that build, test or install the project. Running them from a test would start it all again.
+SET_UP = ("scripts/demo", "scripts/test", "scripts/package", "meson ")
 
 
 def need(*programs):
@@ -92,8 +95,8 @@ def assert_flow_of_the_sequence(folder):
 
 
 def check_video(out):
-    assert_flow_of_the_sequence(out / "flow")
-    assert frame_count(out / "flow.mp4") == FRAMES - 1
+    assert_flow_of_the_sequence(out / "clip-flow")
+    assert frame_count(out / "clip-flow.mp4") == FRAMES - 1
 
 
 def check_videos(out):
@@ -195,3 +198,41 @@ def test_the_slurm_recipe(checkout, tmp_path_factory):
         job = re.search(r"Submitted batch job (\d+)", said)[1]
         assert cluster.statuses(job) == dict.fromkeys(range(4), 0)
     assert_flow_of_the_sequence(checkout / "out/cluster")
+
+
+def has_rows(path):
+    rows = table(path)
+    return rows and all(None not in row and None not in row.values() for row in rows)
+
+
+# By extension: whether a file of the README holds a result.
+HOLDS_A_RESULT = {
+    ".png": lambda path: picture(path).size,
+    ".jpg": lambda path: picture(path).size,
+    ".tsv": has_rows,
+    ".flo": lambda path: 0.5 < np.abs(read_flo(path.read_bytes())[0]).mean() < 100,
+    ".pfm": lambda path: np.isfinite(read_pfm(path.read_bytes())[0]).mean() > 0.8,
+    ".ply": lambda path: 2 < np.median(cloud_depths(path)) < 4,
+    ".mp4": lambda path: frame_count(path) in (FRAMES - 1, FRAMES),
+}
+
+
+def files(folder):
+    """Less hidden ones, and what lies behind the checkout's links."""
+    return {path for path in folder.rglob("*") if path.is_file() and "/." not in f"/{path.relative_to(folder)}"}
+
+
+def test_the_readme(checkout):
+    need("ffmpeg")
+    found = list(blocks(ROOT / "README.md"))
+    assert {block.language for block in found} == {"sh"}
+    pipelines = [line for block in found for line in command_lines(block.text) if not line.startswith(SET_UP)]
+    assert len(pipelines) >= 5
+
+    ffmpeg("-i", DATA / "sequence/frames/%03d.png", "-pix_fmt", "yuv420p", checkout / "clip.mp4")
+    for line in pipelines:
+        before = files(checkout)
+        printed = paste(line, checkout, PATH=f"{CPU.folder}:{ENVIRONMENT['PATH']}")
+        made = files(checkout) - before
+        assert made or read_table(printed), line
+        assert [file for file in made if not HOLDS_A_RESULT[file.suffix](file)] == [], line

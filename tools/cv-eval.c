@@ -1,10 +1,9 @@
 // Scores flow, disparity, tracks and matches against their truth.
 #include "common/base/memory.h"
 #include "common/cli/report.h"
+#include "common/io/match_rows.h"
 #include "tools/eval/bounds.h"
 #include "tools/eval/evaluation.h"
-#include "tools/eval/homography.h"
-#include "tools/viz/match_rows.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "common/cli/output_file.h"
 
+#include "common/base/text.h"
 #include "common/cli/freshness.h"
 #include "common/cli/naming.h"
-#include "common/io/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>

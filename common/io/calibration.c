@@ -1,6 +1,7 @@
 #include "common/io/calibration.h"
 
 #include "common/base/image.h"
+#include "common/base/text.h"
 #include "common/io/lines.h"
 #include "common/io/reader.h"
 

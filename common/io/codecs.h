@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/io/decode.h"
-#include "common/io/tiff_file.h"
+#include "common/io/tiff_pages.h"
 
 // decode.c
 // What messages call a field, such as "flow".
@@ -31,32 +31,13 @@ bool jpeg_cut(Source *source, Packet *packet, JpegExtras *extras, Error *error) 
 bool jpeg_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
 bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) MUST_CHECK;
 
-// bmp.c
+// bmp_cut.c, bmp_decode.c and bmp_writer.c
 bool bmp_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
 bool bmp_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
 bool bmp_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
 
 // tiff_cut.c, tiff_decode.c and tiff_writer.c
-// The strips or tiles of a page.
-typedef struct {
-    Buffer offsets, sizes;      // of uint64_t
-    uint64_t start, end, total; // the span that holds them, and the sum of their sizes
-} TiffBlocks;
-// Starts zeroed.
-typedef struct {
-    TiffFile file;
-    TiffDirectory directory;
-    TiffBlocks blocks;
-    uint64_t frames, taken; // of the directory; no frames between two files
-    bool known_to_end;      // the chain of directories has no loop
-    bool failed;            // while looking for the next page
-    Error failure;
-} TiffPages;
-// After a page: whether tiff_cut() has another of the same file to give, or an error. If not, the
-// source has moved to the end of that file.
-bool tiff_has_page(TiffPages *pages);
 bool tiff_cut(Source *source, TiffPages *pages, Packet *packet, Error *error) MUST_CHECK;
-void tiff_pages_free(TiffPages *pages);
 // A field comes with its unknown pixels unmarked, and may be of the other kind.
 bool tiff_decode(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;
 bool tiff_encode(const Image *image, Buffer *out, Error *error) MUST_CHECK;
@@ -67,7 +48,7 @@ bool pnm_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
 bool pfm_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
 bool pfm_encode(const Image *map, Buffer *out, Error *error) MUST_CHECK;
 
-// y4m.c
+// y4m.c and y4m_writer.c
 typedef struct {
     Raster luma;
     Chroma chroma;

@@ -1,6 +1,7 @@
 // JPEG through libjpeg-turbo.
 #include "common/io/codecs.h"
 #include "common/io/exif.h"
+#include "common/io/upright.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -111,7 +112,7 @@ static bool read_picture(j_decompress_ptr codec, const Buffer *file, bool grey, 
             mix_to_grey(scratch, row, image->width, SAMPLE_U8);
     }
     jpeg_finish_decompress(codec);
-    return exif_make_upright(image, orientation, error);
+    return upright_turn(image, orientation, error);
 }
 
 static bool try_reading(j_decompress_ptr codec, const Buffer *file, bool grey, Image *image) {

@@ -32,10 +32,16 @@ io_dep = declare_dependency(
   dependencies: [base_dep, codec_deps],
   link_with: static_library(
     'io',
-    'bmp.c', 'calibration.c', 'decode.c', 'deflate.c', 'encode.c', 'exif.c', 'flo.c', 'format.c',
-    'jpeg.c', 'jpeg_cut.c', 'keypoints.c', 'kitti.c', 'lines.c', 'npy.c', 'ply.c', 'png.c',
-    'png_writer.c', 'pnm.c', 'points.c', 'raster.c', 'reader.c', 'sheet.c', 'source.c', 'table.c',
-    'tiff_cut.c', 'tiff_file.c', 'tiff_writer.c', 'video_advice.c', 'y4m.c',
+    # Bytes to frames and back
+    'decode.c', 'encode.c', 'format.c', 'gap.c', 'raster.c', 'reader.c', 'source.c', 'upright.c',
+    'video_advice.c',
+    # Text
+    'calibration.c', 'homography.c', 'keypoints.c', 'lines.c', 'match_rows.c', 'point_columns.c',
+    'point_rows.c', 'points.c', 'scene.c', 'sheet.c', 'table.c',
+    # Pictures, fields and clouds
+    'bmp_cut.c', 'bmp_decode.c', 'bmp_writer.c', 'deflate.c', 'exif.c', 'flo.c', 'jpeg.c',
+    'jpeg_cut.c', 'kitti.c', 'npy.c', 'ply.c', 'png.c', 'png_writer.c', 'pnm.c', 'tiff_cut.c',
+    'tiff_file.c', 'tiff_pages.c', 'tiff_writer.c', 'y4m.c', 'y4m_writer.c',
     have_tiff ? ['tiff_decode.c', 'tiff_library.c', 'tiff_samples.c'] : 'tiff_absent.c',
     c_args: '-DTIFF_IS_STATIC=@0@'.format(get_option('static_codecs').to_int()),
     dependencies: [base_dep, codec_deps],

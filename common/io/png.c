@@ -2,6 +2,7 @@
 #include "common/base/memory.h"
 #include "common/io/codecs.h"
 #include "common/io/exif.h"
+#include "common/io/upright.h"
 
 #include <ctype.h>
 #include <png.h>
@@ -141,5 +142,5 @@ bool png_decode(const Buffer *file, bool grey, Image *image, Error *error) {
                                    : error_set(error, "libpng cannot start");
     png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
     free(decoder.colours);
-    return done && exif_make_upright(image, find_orientation(file), error);
+    return done && upright_turn(image, find_orientation(file), error);
 }

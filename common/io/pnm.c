@@ -1,6 +1,6 @@
 // PNM (P1 to P6) and PFM, which share their kind of header.
+#include "common/base/text.h"
 #include "common/io/codecs.h"
-#include "common/io/lines.h"
 
 #include <ctype.h>
 #include <string.h>

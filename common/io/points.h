@@ -7,11 +7,6 @@ typedef struct {
     float x, y;
 } Point;
 
-// Appends the Points of a file, or of stdin for "-", in file order. A header that names x and y
-// picks the columns; otherwise they are the first two. Of a table with a `frame` column only the
-// first frame counts. A header with no rows is an empty list. The error names the file and line.
-bool points_read_file(const char *path, Buffer *points, Error *error) MUST_CHECK;
-
 // What a table of keypoints says of a point beside its position.
 typedef struct {
     float angle;          // in degrees
@@ -26,9 +21,10 @@ typedef struct {
     bool has_other_frames;
 } PointNotes;
 
-// points_read_file(), which also fills `notes`.
-bool points_read_with_notes(const char *path, Buffer *points, PointNotes *notes,
-                            Error *error) MUST_CHECK;
+// Appends the Points of a file, or of stdin for "-", in file order. A header that names x and y
+// picks the columns; otherwise they are the first two. Of a table with a `frame` column only the
+// first frame counts. A header with no rows is an empty list. The error names the file and line.
+bool points_read_file(const char *path, Buffer *points, PointNotes *notes, Error *error) MUST_CHECK;
 
 // Likewise from an open source. The error names only the line.
 bool points_read(Source *source, Buffer *points, PointNotes *notes, Error *error) MUST_CHECK;

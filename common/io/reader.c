@@ -1,14 +1,10 @@
 #include "common/io/reader.h"
 
 #include "common/base/memory.h"
-#include "common/io/codecs.h"
+#include "common/io/gap.h"
 #include "common/io/points.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { PICTURE_MARK_BYTES = 18, MOST_SPARE_BYTES = 64, LEAST_JPEG_MARKER = 0xc0 };
 
 // What reader_peek() has cut.
 typedef struct {
@@ -68,82 +64,12 @@ Source *reader_source(Reader *reader) {
     return &reader->source;
 }
 
-// Waits for no more bytes than it takes to tell, as a whole frame can be under a dozen. `size` is
-// how many were seen.
-static Format sniff(Source *source, size_t *size) {
-    for (size_t wanted = 1;; wanted = *size + 1) {
-        *size = source_fill(source, wanted);
-        if (*size > FORMAT_SNIFF_BYTES)
-            *size = FORMAT_SNIFF_BYTES;
-        const Format format = format_sniff(source_bytes(source), *size);
-        if (format != FORMAT_UNKNOWN || *size < wanted || *size == FORMAT_SNIFF_BYTES)
-            return format;
-    }
-}
-
-static void skip_padding(Source *source) {
-    for (int byte; (byte = source_peek(source)) == 0 || (byte > 0 && isspace(byte));)
-        source_advance(source, 1);
-}
-
-// Looks for a picture by a mark too long to turn up by chance. EXIF data starts like a TIFF, so
-// that is sought only after another.
-static bool find_picture(Source *source, Format last) {
-    for (; source_fill(source, PICTURE_MARK_BYTES) >= PICTURE_MARK_BYTES;
-         source_advance(source, 1)) {
-        const uint8_t *bytes = source_bytes(source);
-        if (bytes[0] != 0x89 && bytes[0] != 0xff && bytes[0] != 'B' && last != FORMAT_TIFF)
-            continue;
-        const Format format = format_sniff(bytes, PICTURE_MARK_BYTES);
-        // A JPEG's first segment is EXIF, or else short.
-        const bool opens_segment =
-            memcmp(bytes + 6, "Exif", 4) == 0 || (bytes[3] >= LEAST_JPEG_MARKER && bytes[4] == 0);
-        if (format == FORMAT_PNG || (format == FORMAT_JPEG && opens_segment) ||
-            ((format == FORMAT_BMP || format == FORMAT_TIFF) && format == last))
-            return true;
-    }
-    return false;
-}
-
-// Some writers end a TIFF with a few bytes that nothing points to: too few to be a damaged frame.
-static bool skip_to_near_tiff(Source *source) {
-    const size_t filled = source_fill(source, MOST_SPARE_BYTES);
-    const size_t held = filled < MOST_SPARE_BYTES ? filled : MOST_SPARE_BYTES; // as on any pipe
-    for (size_t spare = 0; spare < held; spare++) {
-        if (format_sniff(source_bytes(source) + spare, held - spare) == FORMAT_TIFF) {
-            source_advance(source, spare);
-            return true;
-        }
-    }
-    return false;
-}
-
-// Whether the input ends inside the signature of a picture.
-static bool is_cut_signature(const uint8_t *start, size_t size) {
-    return (size == 2 && memcmp(start, "\xff\xd8", size) == 0) ||
-           (size < 8 && memcmp(start, "\x89PNG\r\n\x1a", size) == 0) ||
-           (size < 4 && (memcmp(start, "II*", size) == 0 || memcmp(start, "MM\0", size) == 0)) ||
-           (size < PICTURE_MARK_BYTES && memcmp(start, "BM", size < 2 ? size : 2) == 0);
-}
-
-// Cameras and editors append previews, videos and notes to a picture. These are no frames.
 static void skip_appendix(Reader *reader) {
-    Source *source = &reader->source;
-    if (reader->extras.end > source->position && source->position == reader->extras.start) {
-        source_pass(source, reader->extras.end - source->position);
-        skip_padding(source);
-    }
-    size_t size = 0;
-    if (sniff(source, &size) != FORMAT_UNKNOWN || is_cut_signature(source_bytes(source), size))
-        return;
-    if (format_is_foreign_picture(source_bytes(source), size))
-        return;
-    if (reader->format == FORMAT_TIFF && skip_to_near_tiff(source))
-        return;
-    // A lone file ends here, whatever its appendix holds. A stream must not lose frames unseen.
-    const bool lone_file = source->is_regular && reader->files == 1;
-    reader->damaged_gap = !lone_file && find_picture(source, reader->format);
-    reader->finished = !reader->damaged_gap && source->failure == 0;
+    const bool lone_file = reader->source.is_regular && reader->files == 1;
+    const GapEnd end =
+        gap_skip_appendix(&reader->source, reader->format, reader->extras, lone_file);
+    reader->damaged_gap = end == GAP_DAMAGED;
+    reader->finished = end == GAP_LAST;
 }
 
 bool reader_at_end(Reader *reader) {
@@ -152,10 +78,10 @@ bool reader_at_end(Reader *reader) {
     if (reader->between) {
         reader->between = false;
         const Format format = reader->format;
-        reader->within_tiff = format == FORMAT_TIFF && tiff_has_page(&reader->tiff);
+        reader->within_tiff = format == FORMAT_TIFF && tiff_pages_has_more(&reader->tiff);
         if (reader->within_tiff)
             return false;
-        skip_padding(&reader->source);
+        gap_skip_padding(&reader->source);
         if (format == FORMAT_JPEG || format == FORMAT_PNG || format == FORMAT_BMP ||
             format == FORMAT_TIFF)
             skip_appendix(reader);
@@ -175,7 +101,7 @@ static bool refuse_unknown(const Reader *reader, size_t size, Error *error) {
         return false;
     if (size == 0)
         return error_set(error, "the %s is empty", reader->source.is_regular ? "file" : "input");
-    if (is_cut_signature(start, size) || (reader->frames > 0 && size < 4))
+    if (gap_is_cut_signature(start, size) || (reader->frames > 0 && size < 4))
         return error_set(error, "truncated picture");
     if (reader->frames > 0)
         return error_set(error, "damaged stream: what follows the last %s frame is not a frame",
@@ -230,7 +156,7 @@ static bool cut(Reader *reader, Packet *packet, Error *error) {
         return error_set(error, "damaged stream: bytes that are no picture lie between two frames");
     size_t size = 0;
     const bool within_y4m = reader->format == FORMAT_Y4M && source_peek(source) == 'F';
-    packet->format = within_y4m || reader->within_tiff ? reader->format : sniff(source, &size);
+    packet->format = within_y4m || reader->within_tiff ? reader->format : gap_sniff(source, &size);
     reader->files += !reader->within_tiff;
     switch (packet->format) {
     case FORMAT_PNG:
@@ -316,6 +242,6 @@ bool reader_read_single(const char *path, Packet *packet, Error *error) {
 
 bool reader_holds_text(Reader *reader) {
     size_t size = 0;
-    return sniff(&reader->source, &size) == FORMAT_UNKNOWN &&
+    return gap_sniff(&reader->source, &size) == FORMAT_UNKNOWN &&
            format_is_text(source_bytes(&reader->source), size);
 }

@@ -1,5 +1,6 @@
 #include "common/io/sheet.h"
 
+#include "common/base/text.h"
 #include "common/io/lines.h"
 
 #include <ctype.h>

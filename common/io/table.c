@@ -1,6 +1,7 @@
 #include "common/io/table.h"
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

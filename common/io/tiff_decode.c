@@ -1,7 +1,7 @@
 // What the samples of a TIFF page mean. Alpha and other extra samples are ignored.
 #include "common/io/codecs.h"
-#include "common/io/exif.h"
 #include "common/io/tiff_samples.h"
+#include "common/io/upright.h"
 
 #include <math.h>
 
@@ -178,5 +178,5 @@ bool tiff_decode(const Packet *packet, Content content, Image *image, Error *err
         return false;
     const bool done = read_page(&page, content, image, error);
     TIFFClose(page.handle.tiff);
-    return done && exif_make_upright(image, packet->tiff.orientation, error);
+    return done && upright_turn(image, packet->tiff.orientation, error);
 }

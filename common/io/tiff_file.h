@@ -43,6 +43,7 @@ typedef enum {
 } TiffTag;
 
 enum { TYPE_SHORT = 3, TYPE_LONG = 4, TYPE_LONG8 = 16 };
+enum { TIFF_UNCOMPRESSED = 1, TIFF_OLD_JPEG = 6 };
 enum { TIFF_VERSION = 42, BIGTIFF_VERSION = 43 };
 
 // Of one value; 0 for an unknown type.
@@ -105,6 +106,18 @@ bool tiff_read_values(TiffFile *file, const TiffField *field, uint8_t *bytes,
 // Replaces `numbers` with a uint64_t for each value; with none if `field` is NULL.
 bool tiff_read_numbers(TiffFile *file, const TiffField *field, Buffer *numbers,
                        Error *error) MUST_CHECK;
+
+static inline size_t tiff_number_count(const Buffer *numbers) {
+    return numbers->size / sizeof(uint64_t);
+}
+
+static inline uint64_t tiff_number_at(const Buffer *numbers, size_t index) {
+    return ((const uint64_t *)numbers->data)[index];
+}
+
+static inline bool tiff_is_tiled(const TiffDirectory *directory) {
+    return tiff_find(directory, TAG_TILE_OFFSETS) != NULL;
+}
 
 // The start of a text field, or "" if `field` is NULL. It lasts until the file is next used.
 const char *tiff_read_text(TiffFile *file, const TiffField *field, Error *error) MUST_CHECK;

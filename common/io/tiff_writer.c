@@ -54,7 +54,7 @@ bool tiff_writer_add(TiffWriter *writer, TiffTag tag, unsigned type, size_t coun
 
 // Uncompressed and in one strip, which every reader takes and which needs no libtiff.
 bool tiff_encode(const Image *image, Buffer *out, Error *error) {
-    enum { UNCOMPRESSED = 1, GREY = 1, RGB = 2, INTERLEAVED = 1, UNSIGNED = 1, FLOAT = 3 };
+    enum { GREY = 1, RGB = 2, INTERLEAVED = 1, UNSIGNED = 1, FLOAT = 3 };
     enum { UNSPECIFIED = 0, MOST_HEAD_BYTES = 1024 };
     const size_t size = image_byte_count(image), channels = image->channels;
     TiffWriter writer = {.out = out, .big = size > UINT32_MAX - MOST_HEAD_BYTES};
@@ -68,7 +68,7 @@ bool tiff_encode(const Image *image, Buffer *out, Error *error) {
         {TAG_WIDTH, TYPE_LONG, 1, image->width},
         {TAG_HEIGHT, TYPE_LONG, 1, image->height},
         {TAG_BITS_PER_SAMPLE, TYPE_SHORT, channels, 8 * sample_size(image->type)},
-        {TAG_COMPRESSION, TYPE_SHORT, 1, UNCOMPRESSED},
+        {TAG_COMPRESSION, TYPE_SHORT, 1, TIFF_UNCOMPRESSED},
         {TAG_PHOTOMETRIC, TYPE_SHORT, 1, channels == 3 ? RGB : GREY},
         {TAG_STRIP_OFFSETS, offset_type, 1, 0},
         {TAG_SAMPLES_PER_PIXEL, TYPE_SHORT, 1, channels},

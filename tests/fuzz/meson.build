@@ -1,5 +1,5 @@
 eval_parsers = []
-foreach name : ['bounds', 'homography', 'scoreboard', 'tally', 'tracks']
+foreach name : ['bounds', 'scoreboard', 'tally', 'tracks']
   eval_parsers += files('../../tools/eval' / name + '.c')
 endforeach
 

@@ -1,12 +1,12 @@
 // Point lists, tables, and the files that describe cameras and scenes.
 #include "common/io/calibration.h"
 #include "common/io/decode.h"
+#include "common/io/homography.h"
 #include "common/io/keypoints.h"
+#include "common/io/match_rows.h"
+#include "common/io/scene.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/eval/homography.h"
-#include "tools/eval/scene.h"
 #include "tools/eval/tracks.h"
-#include "tools/viz/match_rows.h"
 
 #include <math.h>
 
@@ -21,7 +21,7 @@ static void add_floats(Outcome *outcome, const Buffer *floats) {
 static void read_points(const char *path, Outcome *outcome) {
     Buffer points = {0}, poses = {0};
     PointNotes notes = {.poses = &poses};
-    if (outcome_step(outcome, points_read_with_notes(path, &points, &notes, &outcome->error))) {
+    if (outcome_step(outcome, points_read_file(path, &points, &notes, &outcome->error))) {
         CHECK(poses.size == 0 || poses.size / sizeof(PointPose) == points.size / sizeof(Point),
               "some points have no pose");
         add_floats(outcome, &points);
@@ -98,17 +98,17 @@ static void read_single_keypoints(const char *path, Outcome *outcome) {
 }
 
 static bool take_rows(Table *table, Outcome *outcome) {
-    Rows rows;
+    PointRows rows;
     Buffer taken = {0};
-    bool sound = rows_start(&rows, table, &outcome->error);
+    bool sound = point_rows_start(&rows, table, &outcome->error);
     for (size_t step = 0, frame = 0; sound && rows.has_next && step < MOST_FRAMES; step++) {
-        sound = rows_take_frame(&rows, frame, &taken, &outcome->error);
-        frame = rows_restart(&rows) ? 0 : frame + 1;
+        sound = point_rows_take_frame(&rows, frame, &taken, &outcome->error);
+        frame = point_rows_restart(&rows) ? 0 : frame + 1;
     }
-    for (size_t i = 0; i < taken.size / sizeof(Row); i++)
-        outcome_add(outcome, &((const Row *)taken.data)[i].place, sizeof(Point));
+    for (size_t i = 0; i < taken.size / sizeof(PointRow); i++)
+        outcome_add(outcome, &((const PointRow *)taken.data)[i].place, sizeof(Point));
     buffer_free(&taken);
-    return sound && rows_check_end(&rows, MOST_FRAMES, &outcome->error);
+    return sound && point_rows_check_end(&rows, MOST_FRAMES, &outcome->error);
 }
 
 static bool take_matches(Table *table, Outcome *outcome) {

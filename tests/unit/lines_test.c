@@ -1,4 +1,5 @@
 // Lines in each encoding, numbers against the C library's, and tables written and read back.
+#include "common/base/text.h"
 #include "common/io/table.h"
 #include "tests/support/check.h"
 

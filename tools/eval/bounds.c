@@ -1,8 +1,8 @@
 #include "tools/eval/bounds.h"
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
 #include "common/cli/report.h"
-#include "common/io/lines.h"
 
 #include <ctype.h>
 #include <math.h>

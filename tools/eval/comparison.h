@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/cli/pipeline.h"
+#include "common/io/scene.h"
 #include "tools/eval/pairing.h"
 #include "tools/eval/region.h"
-#include "tools/eval/scene.h"
 
 typedef enum { HOLES_WRONG, HOLES_FILL, HOLES_APART } Holes;
 

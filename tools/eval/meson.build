@@ -2,12 +2,12 @@
 comparison_dep = declare_dependency(
   dependencies: cli_dep,
   link_with: static_library(
-    'comparison', 'comparison.c', 'fill.c', 'pairing.c', 'paths.c', 'region.c', 'scene.c',
+    'comparison', 'comparison.c', 'fill.c', 'pairing.c', 'paths.c', 'region.c',
     dependencies: cli_dep,
   ),
 )
 
 eval_sources = files(
-  '../cv-eval.c', 'bounds.c', 'fields.c', 'homography.c', 'scoreboard.c', 'tables.c', 'tally.c',
+  '../cv-eval.c', 'bounds.c', 'fields.c', 'matches.c', 'scoreboard.c', 'tables.c', 'tally.c',
   'tracks.c',
 )

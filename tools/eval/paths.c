@@ -3,8 +3,12 @@
 #include "common/base/memory.h"
 #include "common/cli/naming.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 bool paths_add(Paths *paths, const char *path, Error *error) {
     char *copy = memory_copy_text(path, error);
@@ -40,6 +44,34 @@ bool list_rasters(const char *folder, Paths *paths, Error *error) {
 
 bool list_tables(const char *folder, Paths *paths, Error *error) {
     return add_folder(folder, CONTENT_KEYPOINTS, paths, error);
+}
+
+// Not told by its content, so that a damaged matrix is reported instead of skipped.
+static bool is_homography_file(const char *path, const char *name) {
+    struct stat status;
+    return *name != '.' && strncasecmp(name, "README", strlen("README")) != 0 &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode)) && !format_is_raster_file(path) &&
+           !folder_takes_file(path, CONTENT_KEYPOINTS);
+}
+
+bool list_homographies(const char *folder, Paths *paths, Error *error) {
+    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, versionsort);
+    bool ok = count >= 0 || error_set(error, "%s: %s", folder, strerror(errno));
+    Buffer path = {0};
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        path.size = 0;
+        ok = ok && buffer_printf(&path, error, "%s%s%s", folder, slash, name) &&
+             (!is_homography_file((const char *)path.data, name) ||
+              paths_add(paths, (const char *)path.data, error));
+        free(entries[i]);
+    }
+    free(entries);
+    buffer_free(&path);
+    return ok && (paths_count(paths) > 0 ||
+                  error_set(error, "%s: no homographies in this folder", folder));
 }
 
 int stem_length(const char *name) {

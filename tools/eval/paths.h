@@ -25,6 +25,8 @@ void paths_free(Paths *paths);
 typedef bool (*FolderLister)(const char *folder, Paths *paths, Error *error);
 bool list_rasters(const char *folder, Paths *paths, Error *error) MUST_CHECK;
 bool list_tables(const char *folder, Paths *paths, Error *error) MUST_CHECK;
+// All files but pictures, tables and a README: H1to2p has no extension.
+bool list_homographies(const char *folder, Paths *paths, Error *error) MUST_CHECK;
 
 // The length of a file's name without its extension.
 int stem_length(const char *name);

@@ -4,9 +4,8 @@
 #include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "tools/eval/evaluation.h"
-#include "tools/eval/homography.h"
+#include "tools/eval/matches.h"
 #include "tools/eval/tracks.h"
-#include "tools/viz/match_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,29 +48,6 @@ static bool write_row(Walk *walk, const NameParts *item, const Tally *tally, Err
     return ok || end_run(walk, error);
 }
 
-static bool count_matches(MatchRows *matches, const Homography *homography, const Image *kept,
-                          const Thresholds *thresholds, Tally *tally, Error *error) {
-    const size_t pair = matches->pairs_read++;
-    if (pair > 0 && !matches->has_row)
-        return error_set(error,
-                         "no rows for pair %zu or later; if they have no matches, give each pair "
-                         "a table of its own",
-                         pair);
-    while (matches->has_row && matches->row_pair == pair) {
-        Point a, b;
-        size_t pixel = 0;
-        if (!match_rows_get(matches, &a, &b, error) ||
-            (kept->data && !nearest_pixel(kept, a, &pixel, error)) ||
-            !match_rows_advance(matches, error))
-            return false;
-        if (!kept->data || ((const uint8_t *)kept->data)[pixel]) {
-            tally->samples++;
-            tally_judge(tally, thresholds, homography_error(homography, a, b));
-        }
-    }
-    return true;
-}
-
 // Takes the table's next item, against either `flow` or `homography`.
 static bool score_item(Walk *walk, const char *truth, const Image *flow,
                        const Homography *homography, Error *error) {
@@ -83,7 +59,7 @@ static bool score_item(Walk *walk, const char *truth, const Image *flow,
     const bool counted =
         region_read(&evaluation->comparer.region, &item, flow, &kept, error) &&
         (flow ? tracks_score_step(&walk->tracks, flow, &kept, thresholds, &tally, error)
-              : count_matches(&walk->matches, homography, &kept, thresholds, &tally, error));
+              : matches_score_pair(&walk->matches, homography, &kept, thresholds, &tally, error));
     image_free(&kept);
     if (!counted)
         return blame(walk->path, error);

@@ -1,7 +1,7 @@
 #include "tools/eval/tally.h"
 
 #include "common/base/memory.h"
-#include "common/io/lines.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -17,17 +17,17 @@ static bool read_frame(Tracks *tracks, size_t frame, Error *error) {
     tracks->before = tracks->after;
     tracks->after = spare;
     tracks->after.size = 0;
-    if (!rows_take_frame(&tracks->rows, frame, &tracks->after, error))
+    if (!point_rows_take_frame(&tracks->rows, frame, &tracks->after, error))
         return false;
     if (tracks->rows.has_next && tracks->rows.goes_back)
         return error_set(error,
                          "line %zu: goes back to frame %zu; a table must hold one sequence, in "
                          "frame order",
                          tracks->rows.table->lines.number, tracks->rows.next.frame);
-    Row *rows = (Row *)tracks->after.data;
-    const size_t count = tracks->after.size / sizeof(Row);
+    PointRow *rows = (PointRow *)tracks->after.data;
+    const size_t count = tracks->after.size / sizeof(PointRow);
     if (count > 0)
-        qsort(rows, count, sizeof(Row), rows_compare_labels);
+        qsort(rows, count, sizeof(PointRow), point_rows_compare_labels);
     for (size_t i = 1; i < count; i++)
         if (rows[i].label == rows[i - 1].label)
             return error_set(error, "frame %zu has two rows with id %zu", frame, rows[i].label);
@@ -36,7 +36,7 @@ static bool read_frame(Tracks *tracks, size_t frame, Error *error) {
 
 bool tracks_start(Tracks *tracks, Table *table, Error *error) {
     *tracks = (Tracks){0};
-    return rows_start(&tracks->rows, table, error) && read_frame(tracks, 0, error);
+    return point_rows_start(&tracks->rows, table, error) && read_frame(tracks, 0, error);
 }
 
 void tracks_free(Tracks *tracks) {
@@ -48,13 +48,13 @@ bool tracks_score_step(Tracks *tracks, const Image *flow, const Image *kept,
                        const Thresholds *thresholds, Tally *tally, Error *error) {
     if (!read_frame(tracks, ++tracks->steps, error))
         return false;
-    const size_t end_count = tracks->after.size / sizeof(Row);
-    for (size_t i = 0; i < tracks->before.size / sizeof(Row); i++) {
-        const Row *start = (const Row *)tracks->before.data + i;
+    const size_t end_count = tracks->after.size / sizeof(PointRow);
+    for (size_t i = 0; i < tracks->before.size / sizeof(PointRow); i++) {
+        const PointRow *start = (const PointRow *)tracks->before.data + i;
         size_t pixel = 0;
-        const Row *end = end_count == 0 ? NULL
-                                        : bsearch(start, tracks->after.data, end_count, sizeof(Row),
-                                                  rows_compare_labels);
+        const PointRow *end = end_count == 0 ? NULL
+                                             : bsearch(start, tracks->after.data, end_count,
+                                                       sizeof(PointRow), point_rows_compare_labels);
         const bool followed = end && end->state == STATE_GOING;
         if (start->state == STATE_ENDED && followed)
             return error_set(

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "common/base/image.h"
+#include "common/io/point_rows.h"
 #include "tools/eval/tally.h"
-#include "tools/viz/rows.h"
 
 // A zeroed one may be freed.
 typedef struct {
-    Rows rows;
-    Buffer before, after; // the Rows of the last step's two frames, by id
+    PointRows rows;
+    Buffer before, after; // the PointRows of the last step's two frames, by id
     size_t steps;
 } Tracks;
 

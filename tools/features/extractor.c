@@ -17,7 +17,7 @@ typedef struct {
 static bool load_points(ExtractorSettings *settings, Error *error) {
     Buffer positions = {0}, poses = {0};
     PointNotes notes = {.poses = &poses};
-    bool sound = points_read_with_notes(settings->points_path, &positions, &notes, error);
+    bool sound = points_read_file(settings->points_path, &positions, &notes, error);
     settings->posed = poses.size > 0;
     if (sound && notes.has_size && !settings->posed && positions.size > 0)
         report_warning("%s: the size column is ignored, as there is no angle column",

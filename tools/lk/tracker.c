@@ -41,7 +41,7 @@ typedef struct {
 static bool load_points(TrackerSettings *settings, Error *error) {
     const char *path = settings->points_path;
     PointNotes notes = {0};
-    if (!points_read_with_notes(path, &settings->given, &notes, error))
+    if (!points_read_file(path, &settings->given, &notes, error))
         return false;
     if (notes.frame > 0 && (notes.has_other_frames || strcmp(path, "-") == 0))
         report_warning("%s: frame 0 has no points, so tracks start at those of frame %.0f",

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/cli/item.h"
+#include "common/io/match_rows.h"
 #include "tools/viz/canvas.h"
-#include "tools/viz/match_rows.h"
 
 typedef struct {
     MatchRows rows;

@@ -19,7 +19,7 @@ typedef struct {
 struct Overlay {
     const char *name;
     const Palette *palette;
-    Rows rows;
+    PointRows rows;
     size_t items_read;  // including those left out
     size_t frames_read; // since the table last counted from 0
     size_t kept;
@@ -39,7 +39,7 @@ Overlay *overlay_create(Table *table, const char *name, size_t tail, const Palet
         return NULL;
     overlay->name = name;
     overlay->palette = palette;
-    if (!rows_start(&overlay->rows, table, error)) {
+    if (!point_rows_start(&overlay->rows, table, error)) {
         error_prefix(error, name);
         overlay_destroy(overlay);
         return NULL;
@@ -59,11 +59,11 @@ void overlay_destroy(Overlay *overlay) {
 }
 
 static size_t row_count(const FrameRows *frame) {
-    return frame->rows.size / sizeof(Row);
+    return frame->rows.size / sizeof(PointRow);
 }
 
-static const Row *row_at(const FrameRows *frame, size_t index) {
-    return (const Row *)frame->rows.data + index;
+static const PointRow *row_at(const FrameRows *frame, size_t index) {
+    return (const PointRow *)frame->rows.data + index;
 }
 
 // The frame read `age` frames before the last.
@@ -73,10 +73,10 @@ static const FrameRows *frame_of_age(const Overlay *overlay, size_t age) {
 
 static bool link_tracks(FrameRows *frame, const FrameRows *before, Error *error) {
     if (row_count(frame) > 0)
-        qsort(frame->rows.data, row_count(frame), sizeof(Row), rows_compare_labels);
+        qsort(frame->rows.data, row_count(frame), sizeof(PointRow), point_rows_compare_labels);
     const size_t candidates = before ? row_count(before) : 0;
     for (size_t i = 0, at = 0; i < row_count(frame); i++) {
-        const Row *row = row_at(frame, i);
+        const PointRow *row = row_at(frame, i);
         while (at < candidates && row_at(before, at)->label < row->label)
             at++;
         const bool goes_on =
@@ -91,7 +91,7 @@ static bool read_frame(Overlay *overlay, Error *error) {
     const size_t number = overlay->frames_read++;
     FrameRows *frame = &overlay->recent[number % overlay->kept];
     frame->rows.size = frame->earlier.size = 0;
-    if (!rows_take_frame(&overlay->rows, number, &frame->rows, error))
+    if (!point_rows_take_frame(&overlay->rows, number, &frame->rows, error))
         return false;
     return overlay->kept == 1 ||
            link_tracks(frame, number > 0 ? frame_of_age(overlay, 1) : NULL, error);
@@ -104,7 +104,7 @@ bool overlay_starts_late(const Overlay *overlay) {
 // The table of one image keeps the number that the image had in its run.
 static bool read_only_frame(Overlay *overlay, Error *error) {
     overlay->frames_read = overlay->rows.next.frame;
-    return read_frame(overlay, error) && rows_check_end(&overlay->rows, 1, error);
+    return read_frame(overlay, error) && point_rows_check_end(&overlay->rows, 1, error);
 }
 
 static bool read_through(Overlay *overlay, const Item *item, Error *error) {
@@ -112,7 +112,7 @@ static bool read_through(Overlay *overlay, const Item *item, Error *error) {
         return read_only_frame(overlay, error);
     for (; overlay->items_read <= item->index; overlay->items_read++) {
         const bool starts_sequence = overlay->items_read == item->index - item->position;
-        if (starts_sequence && rows_restart(&overlay->rows))
+        if (starts_sequence && point_rows_restart(&overlay->rows))
             overlay->frames_read = 0;
         if (!read_frame(overlay, error))
             return false;
@@ -125,7 +125,7 @@ static bool add_line(const Brush *brush, Point from, Point to, float width, Erro
     return buffer_append(brush->marks, &mark, sizeof mark, error);
 }
 
-static bool add_keypoint(const Brush *brush, const Row *row, Error *error) {
+static bool add_keypoint(const Brush *brush, const PointRow *row, Error *error) {
     const Point centre = row->place;
     const float radius = row->size / 2, radians = row->angle * (float)(M_PI / 180);
     if (radius <= 0)
@@ -156,7 +156,7 @@ static bool add_tail(const Overlay *overlay, const Brush *brush, size_t index, E
     return true;
 }
 
-static bool add_head(const Brush *brush, const Row *row, Error *error) {
+static bool add_head(const Brush *brush, const PointRow *row, Error *error) {
     const float x = row->place.x, y = row->place.y, arm = CROSS_ARM * brush->stroke;
     if (row->state != STATE_ENDED)
         return add_line(brush, row->place, row->place, DOT_WIDTH, error);
@@ -175,7 +175,7 @@ bool overlay_mark(Overlay *overlay, Item *item, Error *error) {
     const FrameRows *frame = frame_of_age(overlay, 0);
     // Backwards, so that the strongest keypoints lie on top.
     for (size_t i = row_count(frame); i-- > 0;) {
-        const Row *row = row_at(frame, i);
+        const PointRow *row = row_at(frame, i);
         brush.colour = overlay->palette->marks[row->label % MARK_COLOURS];
         if (!(overlay->rows.holds_tracks
                   ? add_tail(overlay, &brush, i, error) && add_head(&brush, row, error)
@@ -186,7 +186,7 @@ bool overlay_mark(Overlay *overlay, Item *item, Error *error) {
 }
 
 bool overlay_check_end(const Overlay *overlay, Error *error) {
-    if (rows_check_end(&overlay->rows, overlay->frames_read, error))
+    if (point_rows_check_end(&overlay->rows, overlay->frames_read, error))
         return true;
     error_prefix(error, overlay->name);
     return false;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/cli/item.h"
+#include "common/io/point_rows.h"
 #include "tools/viz/canvas.h"
-#include "tools/viz/rows.h"
 
 typedef struct Overlay Overlay;
 

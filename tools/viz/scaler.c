@@ -1,7 +1,7 @@
 #include "tools/viz/scaler.h"
 
+#include "common/base/text.h"
 #include "common/cli/report.h"
-#include "common/io/lines.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,14 +1,7 @@
-#include "tools/eval/homography.h"
+#include "common/io/homography.h"
 
+#include "common/io/reader.h"
 #include "common/io/sheet.h"
-
-#include <dirent.h>
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 enum { SIDE = 3, ENTRIES = SIDE * SIDE };
 
@@ -66,38 +59,4 @@ bool homography_read_file(const char *path, Homography *homography, Error *error
     if (!done)
         error_prefix(error, source_name(path));
     return done;
-}
-
-double homography_error(const Homography *homography, Point a, Point b) {
-    const double *m = homography->m, depth = m[6] * a.x + m[7] * a.y + m[8];
-    return hypot((m[0] * a.x + m[1] * a.y + m[2]) / depth - b.x,
-                 (m[3] * a.x + m[4] * a.y + m[5]) / depth - b.y);
-}
-
-// Not told by its content, so that a damaged matrix is reported instead of skipped.
-static bool is_homography_file(const char *path, const char *name) {
-    struct stat status;
-    return *name != '.' && strncasecmp(name, "README", strlen("README")) != 0 &&
-           (stat(path, &status) != 0 || S_ISREG(status.st_mode)) && !format_is_raster_file(path) &&
-           !folder_takes_file(path, CONTENT_KEYPOINTS);
-}
-
-bool list_homographies(const char *folder, Paths *paths, Error *error) {
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, versionsort);
-    bool ok = count >= 0 || error_set(error, "%s: %s", folder, strerror(errno));
-    Buffer path = {0};
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        path.size = 0;
-        ok = ok && buffer_printf(&path, error, "%s%s%s", folder, slash, name) &&
-             (!is_homography_file((const char *)path.data, name) ||
-              paths_add(paths, (const char *)path.data, error));
-        free(entries[i]);
-    }
-    free(entries);
-    buffer_free(&path);
-    return ok && (paths_count(paths) > 0 ||
-                  error_set(error, "%s: no homographies in this folder", folder));
 }

@@ -1,10 +1,10 @@
-#include "tools/viz/rows.h"
+#include "common/io/point_rows.h"
 
 #include <math.h>
 #include <strings.h>
 
-int rows_compare_labels(const void *a, const void *b) {
-    const size_t first = ((const Row *)a)->label, second = ((const Row *)b)->label;
+int point_rows_compare_labels(const void *a, const void *b) {
+    const size_t first = ((const PointRow *)a)->label, second = ((const PointRow *)b)->label;
     return (first > second) - (first < second);
 }
 
@@ -16,13 +16,13 @@ static bool get_optional_number(const Table *table, size_t column, float *value,
     return column == TABLE_NO_COLUMN || table_get_number(table, column, value, error);
 }
 
-static bool read_next(Rows *rows, Error *error) {
+static bool read_next(PointRows *rows, Error *error) {
     const Table *table = rows->table;
     if (!table_next_row(rows->table, &rows->has_next, error))
         return false;
     if (!rows->has_next)
         return true;
-    Row row = {.angle = NAN};
+    PointRow row = {.angle = NAN};
     if (!get_optional_count(table, rows->columns.frame, &row.frame, error) ||
         !get_optional_count(table, rows->columns.label, &row.label, error) ||
         !table_get_number(table, rows->columns.x, &row.place.x, error) ||
@@ -41,8 +41,8 @@ static bool read_next(Rows *rows, Error *error) {
     return true;
 }
 
-bool rows_start(Rows *rows, Table *table, Error *error) {
-    *rows = (Rows){.table = table};
+bool point_rows_start(PointRows *rows, Table *table, Error *error) {
+    *rows = (PointRows){.table = table};
     rows->holds_tracks = table_find_column(table, "id") != TABLE_NO_COLUMN;
     rows->columns.frame = table_find_column(table, "frame");
     rows->columns.x = table_find_column(table, "x");
@@ -57,20 +57,20 @@ bool rows_start(Rows *rows, Table *table, Error *error) {
     return read_next(rows, error);
 }
 
-bool rows_take_frame(Rows *rows, size_t frame, Buffer *taken, Error *error) {
+bool point_rows_take_frame(PointRows *rows, size_t frame, Buffer *taken, Error *error) {
     while (rows->has_next && !rows->goes_back && rows->next.frame == frame)
-        if (!buffer_append(taken, &rows->next, sizeof(Row), error) || !read_next(rows, error))
+        if (!buffer_append(taken, &rows->next, sizeof(PointRow), error) || !read_next(rows, error))
             return false;
     return true;
 }
 
-bool rows_restart(Rows *rows) {
+bool point_rows_restart(PointRows *rows) {
     const bool restarts = rows->goes_back;
     rows->goes_back = false;
     return restarts;
 }
 
-bool rows_check_end(const Rows *rows, size_t frames_given, Error *error) {
+bool point_rows_check_end(const PointRows *rows, size_t frames_given, Error *error) {
     const size_t line = rows->table->lines.number;
     if (!rows->has_next)
         return true;

@@ -13,10 +13,10 @@ typedef struct {
     Point place;
     float size, angle; // size 0 and angle NaN where the table has none
     TrackState state;
-} Row;
+} PointRow;
 
 // For qsort() and bsearch().
-int rows_compare_labels(const void *a, const void *b);
+int point_rows_compare_labels(const void *a, const void *b);
 
 typedef struct {
     Table *table;
@@ -26,18 +26,19 @@ typedef struct {
     bool holds_tracks;
     bool has_next;
     bool goes_back; // `next` is of an earlier frame than the row before it
-    Row next;
-} Rows;
+    PointRow next;
+} PointRows;
 
 // `table` has read its header.
-bool rows_start(Rows *rows, Table *table, Error *error) MUST_CHECK;
+bool point_rows_start(PointRows *rows, Table *table, Error *error) MUST_CHECK;
 
-// Appends the Rows of `frame`, which is above that of the last call unless the count has restarted.
-bool rows_take_frame(Rows *rows, size_t frame, Buffer *taken, Error *error) MUST_CHECK;
+// Appends the PointRows of `frame`, which is above that of the last call unless the count has
+// restarted.
+bool point_rows_take_frame(PointRows *rows, size_t frame, Buffer *taken, Error *error) MUST_CHECK;
 
 // Whether the table counts its frames anew here, as cv-lk does for each sequence. If so, it goes
 // on.
-bool rows_restart(Rows *rows);
+bool point_rows_restart(PointRows *rows);
 
 // Fails if rows are left when the frames are over.
-bool rows_check_end(const Rows *rows, size_t frames_given, Error *error) MUST_CHECK;
+bool point_rows_check_end(const PointRows *rows, size_t frames_given, Error *error) MUST_CHECK;

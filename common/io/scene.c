@@ -1,5 +1,6 @@
-#include "tools/eval/scene.h"
+#include "common/io/scene.h"
 
+#include "common/base/text.h"
 #include "common/io/lines.h"
 #include "common/io/reader.h"
 

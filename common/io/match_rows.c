@@ -1,4 +1,4 @@
-#include "tools/viz/match_rows.h"
+#include "common/io/match_rows.h"
 
 static const char *const COORDINATES[] = {"xa", "ya", "xb", "yb"};
 

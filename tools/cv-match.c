@@ -180,7 +180,7 @@ static bool configure(Run *run, Pipeline *pipeline, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    Run run = {.settings = {.model = MODEL_DEFAULTS, .image_name = "%s"}};
+    Run run = {.settings = {.model = MODEL_DEFAULT, .image_name = "%s"}};
     Pipeline pipeline;
     Error error;
     int status = EXIT_FAILURE;

@@ -24,7 +24,7 @@ pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;
 int gpu_ordinal;
 
 // Loading it shows whether the binary has code for this GPU.
-__global__ void probe_kernel() {}
+__global__ void probe() {}
 
 void cuda_close(Device *device) {
     CudaDevice *cuda = cuda_device(device);
@@ -207,7 +207,7 @@ bool start(Device *device, int ordinal) {
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->shared_bytes_limit = properties.sharedMemPerBlockOptin;
     if (!cuda_check(device, cudaSetDevice(ordinal)) ||
-        !cuda_check(device, cudaFuncGetAttributes(&attributes, probe_kernel)))
+        !cuda_check(device, cudaFuncGetAttributes(&attributes, probe)))
         return false;
     // Code for an older GPU, compiled at start-up for this one, would not wait.
     cuda->starts_early = attributes.ptxVersion >= FIRST_ARCH_TO_START_EARLY;

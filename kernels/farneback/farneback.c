@@ -10,11 +10,11 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)FARNEBACK_MAX_LEVELS <= (int)FLOW_LADDER_MOST_RUNGS, "a rung for each level");
+_Static_assert((int)FARNEBACK_MAX_LEVELS <= (int)FLOW_LADDER_MAX_RUNGS, "a rung for each level");
 
 // Inertia falls with a level's area, as coarse levels must move freely, but not so far that
 // rounding decides the flow along a straight edge.
-static const double LEAST_INERTIA_SHARE = 1.0 / 256;
+static const double MIN_INERTIA_SHARE = 1.0 / 256;
 
 typedef struct {
     Device *device;
@@ -26,12 +26,12 @@ typedef struct {
     ShrinkJob shrink;                            // unless halved; all but the frame's samples
     float *blurs[FARNEBACK_MAX_LEVELS];
     ContrastFilter contrast;
-    ExpandJob slots[FLOW_MOST_SLOTS];
+    ExpandJob slots[FLOW_MAX_SLOTS];
     Window window;
     FlowVector *spare_flow;
     float *window_scratch;
     void *memory;
-} Farneback;
+} FarnebackPlan;
 
 static bool is_halved(const FarnebackParams *params) {
     return params->cascade && params->scale == 0.5f;
@@ -43,7 +43,7 @@ static double level_scale(const FarnebackParams *params, int level) {
 
 // ---- The plan
 
-static void choose_halved_levels(Farneback *plan, int width, int height) {
+static void choose_halved_levels(FarnebackPlan *plan, int width, int height) {
     plan->ladder.count =
         pyramid_count_levels(width, height, plan->params.min_side, plan->params.levels);
     for (int i = 0; i < plan->ladder.count; i++) {
@@ -55,7 +55,7 @@ static void choose_halved_levels(Farneback *plan, int width, int height) {
     }
 }
 
-static void choose_sampled_levels(Farneback *plan, int width, int height) {
+static void choose_sampled_levels(FarnebackPlan *plan, int width, int height) {
     const FarnebackParams *params = &plan->params;
     plan->shrink.frame = (Frame){.width = width, .height = height};
     for (int i = 0; i < params->levels; i++) {
@@ -79,7 +79,7 @@ static void choose_sampled_levels(Farneback *plan, int width, int height) {
     }
 }
 
-static void lay_out_level(Farneback *plan, int index, Arena *arena) {
+static void lay_out_level(FarnebackPlan *plan, int index, Arena *arena) {
     const int width = plan->ladder.rungs[index].width, height = plan->ladder.rungs[index].height;
     const size_t count = pixel_index(0, height, width);
     plan->grey[index] = (PyramidLevel){arena_take(arena, count, sizeof(float)), width, height};
@@ -95,7 +95,7 @@ static void lay_out_level(Farneback *plan, int index, Arena *arena) {
     }
 }
 
-static void lay_out_shrink(Farneback *plan, Arena *arena) {
+static void lay_out_shrink(FarnebackPlan *plan, Arena *arena) {
     ShrinkJob *shrink = &plan->shrink;
     const int width = shrink->frame.width;
     for (int i = 0; i < shrink->level_count; i++) {
@@ -113,7 +113,7 @@ static void lay_out_shrink(Farneback *plan, Arena *arena) {
 }
 
 static void lay_out(void *context, Arena *arena) {
-    Farneback *plan = context;
+    FarnebackPlan *plan = context;
     const int width = (int)plan->layout.width, height = (int)plan->layout.height;
     for (int i = 0; i < plan->ladder.count; i++)
         lay_out_level(plan, i, arena);
@@ -135,7 +135,7 @@ static void clear_padding(Device *device, const ExpandLevel *level) {
     device_fill(device, level->expansion.xy + count, 0, padding * sizeof(float));
 }
 
-static bool upload_blur(Farneback *plan, int level, Error *error) {
+static bool upload_blur(FarnebackPlan *plan, int level, Error *error) {
     const size_t count = farneback_blur_count(plan->shrink.levels[level].blur_radius);
     float *weights = memory_allocate(count, sizeof *weights, error);
     if (!weights)
@@ -148,7 +148,7 @@ static bool upload_blur(Farneback *plan, int level, Error *error) {
 }
 
 static void destroy(void *context) {
-    Farneback *plan = context;
+    FarnebackPlan *plan = context;
     if (plan && plan->memory)
         device_free(plan->device, plan->memory);
     free(plan);
@@ -157,9 +157,9 @@ static void destroy(void *context) {
 static void *create(Device *device, const void *context, const FlowLayout *layout, Error *error) {
     const FarnebackParams *params = context;
     const size_t width = layout->width, height = layout->height;
-    if (!farneback_check(params, error) || !image_check_size(width, height, error))
+    if (!farneback_check_params(params, error) || !image_check_size(width, height, error))
         return NULL;
-    Farneback *plan = memory_allocate(1, sizeof *plan, error);
+    FarnebackPlan *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
     plan->device = device;
@@ -193,7 +193,7 @@ static void *create(Device *device, const void *context, const FlowLayout *layou
 // ---- A frame
 
 // As many of the plan's levels from `first` on as a Pyramid holds.
-static Pyramid pyramid_of(const Farneback *plan, const PyramidLevel *levels, int first) {
+static Pyramid pyramid_of(const FarnebackPlan *plan, const PyramidLevel *levels, int first) {
     Pyramid pyramid = {.level_count = min_int(plan->ladder.count - first, PYRAMID_MAX_LEVELS)};
     for (int i = 0; i < pyramid.level_count; i++)
         pyramid.levels[i] = levels[first + i];
@@ -201,7 +201,7 @@ static Pyramid pyramid_of(const Farneback *plan, const PyramidLevel *levels, int
 }
 
 static void prepare(void *context, int slot, const Frame *frame) {
-    Farneback *plan = context;
+    FarnebackPlan *plan = context;
     if (is_halved(&plan->params)) {
         const Pyramid pyramid = pyramid_of(plan, plan->grey, 0);
         pyramid_build(plan->device, &pyramid, frame);
@@ -224,7 +224,7 @@ static int iterations_at(const FarnebackParams *params, int level) {
     return params->iterations + level * params->extra_iterations;
 }
 
-static int count_steps(const Farneback *plan) {
+static int count_steps(const FarnebackPlan *plan) {
     const FarnebackParams *params = &plan->params;
     int steps = 0;
     for (int level = 0; level < plan->ladder.count; level++) {
@@ -262,7 +262,7 @@ static void refine_flow(Device *device, const FarnebackParams *params, int level
 }
 
 static void estimate(void *context, const FlowPair *pair) {
-    Farneback *plan = context;
+    FarnebackPlan *plan = context;
     const FarnebackParams *params = &plan->params;
     RefineJob job = {.flow = pair->flow,
                      .refined = plan->spare_flow,
@@ -279,11 +279,11 @@ static void estimate(void *context, const FlowPair *pair) {
         job.height = from->height;
         job.from = from->expansion;
         job.to = plan->slots[pair->to_slot].levels[level].expansion;
-        job.inertia = (float)(params->inertia * fmax(area, LEAST_INERTIA_SHARE));
+        job.inertia = (float)(params->inertia * fmax(area, MIN_INERTIA_SHARE));
         flow_ladder_enter(plan->device, &plan->ladder, level, job.flow, job.refined);
         swap_fields(&job);
         refine_flow(plan->device, params, level, &job);
     }
 }
 
-const FlowMethod FARNEBACK_METHOD = {farneback_check, create, destroy, prepare, estimate};
+const FlowMethod FARNEBACK_METHOD = {farneback_check_params, create, destroy, prepare, estimate};

@@ -13,17 +13,17 @@ BEGIN_C_API
 
 enum {
     FARNEBACK_MAX_LEVELS = 32,
-    FARNEBACK_LEAST_MIN_SIDE = 4,
+    FARNEBACK_MIN_LEVEL_SIDE = 4,
     FARNEBACK_MAX_WINDOW = 255,
     FARNEBACK_MAX_ITERATIONS = 1000,
     FARNEBACK_MAX_POLY_N = 15,
     FARNEBACK_MAX_REACH = 1024,
 };
-#define FARNEBACK_LEAST_SCALE 0.1
+#define FARNEBACK_MIN_SCALE 0.1
 #define FARNEBACK_MAX_SCALE 0.95
-#define FARNEBACK_LEAST_POLY_SIGMA 0.3
+#define FARNEBACK_MIN_POLY_SIGMA 0.3
 #define FARNEBACK_MAX_POLY_SIGMA 10.0
-#define FARNEBACK_LEAST_NOISE 0.01
+#define FARNEBACK_MIN_NOISE 0.01
 #define FARNEBACK_MAX_NOISE 255.0
 #define FARNEBACK_MAX_WEIGHT 1000.0 // of damping and inertia
 
@@ -58,7 +58,7 @@ extern const FarnebackParams FARNEBACK_DEFAULT;
 extern const FarnebackParams FARNEBACK_CLASSIC;
 
 // Whether FarnebackParams are in range.
-bool farneback_check(const void *params, Error *error);
+bool farneback_check_params(const void *params, Error *error) MUST_CHECK;
 
 extern const FlowMethod FARNEBACK_METHOD; // takes FarnebackParams
 

@@ -3,7 +3,7 @@
 
 static const double BLUR_SIDE_IN_SIGMAS = 5;
 static const double WINDOW_SIGMA_PER_RADIUS = 0.3;
-static const double LEAST_DAMPING = 1e-30; // keeps 0 / 0 out of the solution
+static const double MIN_DAMPING = 1e-30; // keeps 0 / 0 out of the solution
 
 static double bell(int distance, double sigma) {
     return distance == 0 ? 1 : exp(-0.5 * distance * distance / (sigma * sigma));
@@ -54,8 +54,8 @@ Window farneback_window(int side, bool gaussian, double damping) {
     // Sums are left unscaled. The weights enter a determinant four times: two axes, two factors.
     const double total = gaussian ? bell_moment(radius, sigma, 0) : side;
     Window window = {.radius = radius,
-                     .box = !gaussian && radius >= WINDOW_LEAST_BOX_RADIUS,
-                     .damping = (float)(damping * pow(total, 4) + LEAST_DAMPING)};
+                     .box = !gaussian && radius >= WINDOW_MIN_BOX_RADIUS,
+                     .damping = (float)(damping * pow(total, 4) + MIN_DAMPING)};
     for (int i = 0; i <= radius; i++)
         window.weights[i] = gaussian ? (float)bell(i, sigma) : 1;
     return window;

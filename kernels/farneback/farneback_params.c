@@ -36,17 +36,17 @@ const FarnebackParams FARNEBACK_CLASSIC = {
 
 static bool check_preparation(const FarnebackParams *params, Error *error) {
     return error_check_range("levels", params->levels, 1, FARNEBACK_MAX_LEVELS, error) &&
-           error_check_range("min-side", params->min_side, FARNEBACK_LEAST_MIN_SIDE, IMAGE_MAX_SIDE,
+           error_check_range("min-side", params->min_side, FARNEBACK_MIN_LEVEL_SIDE, IMAGE_MAX_SIDE,
                              error) &&
-           error_check_range("scale", params->scale, FARNEBACK_LEAST_SCALE, FARNEBACK_MAX_SCALE,
+           error_check_range("scale", params->scale, FARNEBACK_MIN_SCALE, FARNEBACK_MAX_SCALE,
                              error) &&
            (params->contrast_sigma == 0 ||
             error_check_range("contrast-sigma, unless 0,", params->contrast_sigma,
-                              CONTRAST_LEAST_SIGMA, CONTRAST_MOST_SIGMA, error)) &&
-           error_check_range("noise", params->noise, FARNEBACK_LEAST_NOISE, FARNEBACK_MAX_NOISE,
+                              CONTRAST_MIN_SIGMA, CONTRAST_MAX_SIGMA, error)) &&
+           error_check_range("noise", params->noise, FARNEBACK_MIN_NOISE, FARNEBACK_MAX_NOISE,
                              error) &&
            error_check_range("poly-n", params->poly_n, 1, FARNEBACK_MAX_POLY_N, error) &&
-           error_check_range("poly-sigma", params->poly_sigma, FARNEBACK_LEAST_POLY_SIGMA,
+           error_check_range("poly-sigma", params->poly_sigma, FARNEBACK_MIN_POLY_SIGMA,
                              FARNEBACK_MAX_POLY_SIGMA, error);
 }
 
@@ -63,6 +63,6 @@ static bool check_estimation(const FarnebackParams *params, Error *error) {
            error_check_range("reach", params->reach, 1, FARNEBACK_MAX_REACH, error);
 }
 
-bool farneback_check(const void *params, Error *error) {
+bool farneback_check_params(const void *params, Error *error) {
     return check_preparation(params, error) && check_estimation(params, error);
 }

@@ -6,7 +6,7 @@
 namespace {
 
 constexpr int LONG_RUN = 8, SHORT_RUN = 4; // neighbouring sums that a thread makes together
-static_assert(LONG_RUN - 1 <= 2 * WINDOW_LEAST_BOX_RADIUS + 1);
+static_assert(LONG_RUN - 1 <= 2 * WINDOW_MIN_BOX_RADIUS + 1);
 
 template <int COLUMNS_, int ROWS_, int THREAD_ROWS_, int RESIDENT_>
 struct Region {

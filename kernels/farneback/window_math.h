@@ -6,7 +6,7 @@
 
 // ---- The window
 
-enum { WINDOW_MAX_RADIUS = FARNEBACK_MAX_WINDOW / 2, WINDOW_LEAST_BOX_RADIUS = 3 };
+enum { WINDOW_MAX_RADIUS = FARNEBACK_MAX_WINDOW / 2, WINDOW_MIN_BOX_RADIUS = 3 };
 
 // The presets' boxes, for which both back ends unroll their sums.
 enum { ANY_WINDOW = 0, DEFAULT_BOX_RADIUS = 3, CLASSIC_BOX_RADIUS = 6 };
@@ -14,7 +14,7 @@ enum { ANY_WINDOW = 0, DEFAULT_BOX_RADIUS = 3, CLASSIC_BOX_RADIUS = 6 };
 // The same weights apply along both axes.
 typedef struct {
     int radius;
-    bool box;      // all weights are 1 and radius >= WINDOW_LEAST_BOX_RADIUS: sums can be shared
+    bool box;      // all weights are 1 and radius >= WINDOW_MIN_BOX_RADIUS: sums can be shared
     float damping; // added to the determinant of the summed equations; above 0
     float weights[WINDOW_MAX_RADIUS + 1]; // from the centre outwards
 } Window;

@@ -219,11 +219,7 @@ void features_destroy(FeaturesPlan *plan) {
     free(plan);
 }
 
-void features_detect(FeaturesPlan *plan, const Frame *frame) {
-    features_detect_masked(plan, frame, NULL);
-}
-
-void features_detect_masked(FeaturesPlan *plan, const Frame *frame, const uint8_t *mask) {
+void features_detect(FeaturesPlan *plan, const Frame *frame, const uint8_t *mask) {
     FeaturesJob *job = &plan->job;
     if (job->features.pyramid.count == 0) {
         device_fill(plan->device, job->features.count, 0, sizeof(uint32_t));

@@ -107,12 +107,10 @@ FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *p
 
 void features_destroy(FeaturesPlan *plan);
 
-// Queues the work for a frame of the plan's size.
-void features_detect(FeaturesPlan *plan, const Frame *frame);
-
-// The same, but a corner on a zero of `mask` is dropped before it can suppress or outrank another.
+// Queues the work for a frame of the plan's size. A corner on a zero of `mask` is dropped before it
+// can suppress or outrank another.
 // `mask` is NULL, or device memory with a byte for each pixel that is read when the work runs.
-void features_detect_masked(FeaturesPlan *plan, const Frame *frame, const uint8_t *mask);
+void features_detect(FeaturesPlan *plan, const Frame *frame, const uint8_t *mask);
 
 const Features *features_result(const FeaturesPlan *plan);
 

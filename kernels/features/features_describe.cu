@@ -6,8 +6,8 @@
 namespace {
 
 // The lanes sample 4x8 tiles, which touch few cache lines at any angle.
-constexpr int TILE_WIDTH = 4, SAMPLES_PER_LANE = (PATCH_AREA + WARP_SIZE - 1) / WARP_SIZE;
-static_assert(PATCH_SIDE % TILE_WIDTH == 0 && PATCH_SIDE < WARP_SIZE);
+constexpr int TILE_COLUMNS = 4, SAMPLES_PER_LANE = (PATCH_AREA + WARP_SIZE - 1) / WARP_SIZE;
+static_assert(PATCH_SIDE % TILE_COLUMNS == 0 && PATCH_SIDE < WARP_SIZE);
 static_assert(SIFT_CELLS * SIFT_BINS == WARP_SIZE);
 
 // The patch leaves row 0 and column 0 free for its integral image. The side is odd, so lanes that
@@ -23,8 +23,8 @@ __device__ __forceinline__ void sample_patch(const Features &features, size_t in
 #pragma unroll
     for (int turn = 0; turn < SAMPLES_PER_LANE; turn++) {
         const unsigned i = turn * WARP_SIZE + threadIdx.x;
-        const int column = i / (TILE_WIDTH * PATCH_SIDE) * TILE_WIDTH + i % TILE_WIDTH;
-        const int row = i / TILE_WIDTH % PATCH_SIDE;
+        const int column = i / (TILE_COLUMNS * PATCH_SIDE) * TILE_COLUMNS + i % TILE_COLUMNS;
+        const int row = i / TILE_COLUMNS % PATCH_SIDE;
         own[turn] = -1;
         if (i >= PATCH_AREA)
             continue;

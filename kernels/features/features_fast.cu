@@ -2,16 +2,16 @@
 // memory: FAST scores for two pixels a thread, their peaks, and a Harris response for each peak.
 #include "kernels/device/launch.cuh"
 #include "kernels/features/fast_math.h"
-#include "kernels/features/features_ranking.h"
+#include "kernels/features/ranking_math.h"
 
 namespace {
 
 constexpr int THREADS = 192;
 constexpr int CELLS_ACROSS = 4, CELLS_DOWN = 2;
-constexpr int TILE_WIDTH = CELLS_ACROSS * CELL_SIDE, TILE_HEIGHT = CELLS_DOWN * CELL_SIDE;
+constexpr int TILE_COLUMNS = CELLS_ACROSS * CELL_SIDE, TILE_ROWS = CELLS_DOWN * CELL_SIDE;
 constexpr int HALO = FAST_RADIUS + 1;
-constexpr int SAMPLE_COLUMNS = TILE_WIDTH + 2 * HALO, SAMPLE_ROWS = TILE_HEIGHT + 2 * HALO;
-constexpr int SCORE_COLUMNS = TILE_WIDTH + 2, SCORE_ROWS = TILE_HEIGHT + 2;
+constexpr int SAMPLE_COLUMNS = TILE_COLUMNS + 2 * HALO, SAMPLE_ROWS = TILE_ROWS + 2 * HALO;
+constexpr int SCORE_COLUMNS = TILE_COLUMNS + 2, SCORE_ROWS = TILE_ROWS + 2;
 static_assert(FEATURES_MAX_WINDOW / 2 + 1 <= HALO, "the Harris window lies within the halo");
 
 struct Tile {
@@ -21,7 +21,7 @@ struct Tile {
         uint2 sample_fours[SAMPLE_ROWS][SAMPLE_COLUMNS / 4];
     };
     FastLanes score_pairs[SCORE_ROWS][SCORE_COLUMNS / 2];
-    uchar2 peaks[TILE_WIDTH * TILE_HEIGHT / 4];
+    uchar2 peaks[TILE_COLUMNS * TILE_ROWS / 4];
     int peak_count;
     int cell_counts[CELLS_DOWN][CELLS_ACROSS];
 };
@@ -69,8 +69,8 @@ __device__ void score_pixels(Tile &tile) {
 // A thread looks at 2x2 pixels, of which one at most is a peak.
 __device__ void list_peaks(Tile &tile, const FeaturesJob &job, const FeatureLevel &level,
                            int2 origin) {
-    constexpr int ACROSS = TILE_WIDTH / 2;
-    for (unsigned i = threadIdx.x; i < ACROSS * TILE_HEIGHT / 2; i += THREADS) {
+    constexpr int ACROSS = TILE_COLUMNS / 2;
+    for (unsigned i = threadIdx.x; i < ACROSS * TILE_ROWS / 2; i += THREADS) {
         const int left = i % ACROSS * 2, top = i / ACROSS * 2;
         LevelSample scores[4][4];
         for (int y = 0; y < 4; y++)
@@ -149,8 +149,8 @@ __global__ void __launch_bounds__(THREADS) find_corners(const __grid_constant__ 
         index -= tile_count(job.grids[level_index++]);
     const FeatureLevel &level = job.features.pyramid.levels[level_index];
     const CornerGrid &grid = job.grids[level_index];
-    const int2 origin = make_int2(index % tiles_across(grid) * TILE_WIDTH,
-                                  index / tiles_across(grid) * TILE_HEIGHT);
+    const int2 origin = make_int2(index % tiles_across(grid) * TILE_COLUMNS,
+                                  index / tiles_across(grid) * TILE_ROWS);
     const int cell_x = threadIdx.x % CELLS_ACROSS, cell_y = threadIdx.x / CELLS_ACROSS;
 
     if (cell_y < CELLS_DOWN)

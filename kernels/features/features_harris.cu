@@ -2,14 +2,14 @@
 // keeping the rows that it still needs in registers and taking its neighbours' by shuffles. The two
 // outer lanes at each side only supply the halo.
 #include "kernels/device/launch.cuh"
-#include "kernels/features/features_ranking.h"
 #include "kernels/features/harris_math.h"
+#include "kernels/features/ranking_math.h"
 
 namespace {
 
 constexpr int COLUMNS = 4, CELLS_ACROSS = 7, CELLS_DOWN = 2;
-constexpr int STRIP_WIDTH = CELLS_ACROSS * CELL_SIDE, STRIP_HEIGHT = CELLS_DOWN * CELL_SIDE;
-constexpr int HALO = (WARP_SIZE * COLUMNS - STRIP_WIDTH) / 2;
+constexpr int STRIP_COLUMNS = CELLS_ACROSS * CELL_SIDE, STRIP_ROWS = CELLS_DOWN * CELL_SIDE;
+constexpr int HALO = (WARP_SIZE * COLUMNS - STRIP_COLUMNS) / 2;
 static_assert(FEATURES_MAX_WINDOW / 2 + 2 <= HALO && HALO % COLUMNS == 0);
 
 PORTABLE int strips_across(const CornerGrid &grid) {
@@ -151,11 +151,11 @@ __global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ 
         index -= strip_count(job.grids[level_index++]);
     const FeatureLevel level = job.features.pyramid.levels[level_index];
     const CornerGrid &grid = job.grids[level_index];
-    const int2 origin = make_int2(index % strips_across(grid) * STRIP_WIDTH,
-                                  index / strips_across(grid) * STRIP_HEIGHT);
+    const int2 origin = make_int2(index % strips_across(grid) * STRIP_COLUMNS,
+                                  index / strips_across(grid) * STRIP_ROWS);
     const int left = max(origin.x, job.border), top = max(origin.y, job.border);
-    const int right = min(origin.x + STRIP_WIDTH, level.width - job.border);
-    const int bottom = min(origin.y + STRIP_HEIGHT, level.height - job.border);
+    const int right = min(origin.x + STRIP_COLUMNS, level.width - job.border);
+    const int bottom = min(origin.y + STRIP_ROWS, level.height - job.border);
     const int x = origin.x - HALO + static_cast<int>(threadIdx.x) * COLUMNS;
     unsigned own_columns = 0;
     for (int i = 0; i < COLUMNS; i++)

@@ -3,7 +3,7 @@
 // binary search in the other seven, and drops what lies beyond the count. Only the device knows the
 // lists' lengths, so the passes are those that a full list would need.
 #include "kernels/device/launch.cuh"
-#include "kernels/features/features_ranking.h"
+#include "kernels/features/ranking_math.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // One launch serves all levels, with eight threads to a cell. A block collects its survivors and
 // appends them to the level's list at once.
 #include "kernels/device/launch.cuh"
-#include "kernels/features/features_suppress.h"
+#include "kernels/features/suppress_math.h"
 
 namespace {
 

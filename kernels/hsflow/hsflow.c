@@ -8,58 +8,20 @@
 
 #include <stdlib.h>
 
-const HsflowParams HSFLOW_DEFAULT = {
-    .scheme = HSFLOW_ROBUST,
-    .alpha = 1.6f,
-    .levels = PYRAMID_MAX_LEVELS,
-    .min_side = 4,
-    .warps = 4,
-    .fine_warps = 1,
-    .iterations = 10,
-    .noise = 3,
-    .search = 3,
-    .propagations = 2,
-    .robust_levels = 3,
-};
-
-const HsflowParams HSFLOW_ACCURATE = {
-    .scheme = HSFLOW_ROBUST,
-    .alpha = 1.6f,
-    .levels = PYRAMID_MAX_LEVELS,
-    .min_side = 4,
-    .warps = 4,
-    .iterations = 10,
-    .noise = 3,
-    .search = 3,
-    .propagations = 4,
-    .robust_levels = 3,
-    .edge_median = true,
-};
-
-const HsflowParams HSFLOW_CLASSIC = {
-    .scheme = HSFLOW_TEXTBOOK,
-    .alpha = 0.2f,
-    .levels = 5,
-    .min_side = 8,
-    .warps = 3,
-    .iterations = 500,
-    .noise = 3,
-};
-
 typedef struct {
     Device *device;
     HsflowParams params; // with `levels` clamped
     FlowLayout layout;
     void *memory;
-    Pyramid pyramids[FLOW_MOST_SLOTS];
+    Pyramid pyramids[FLOW_MAX_SLOTS];
     FlowLadder ladder;
     FlowVector *odd_flow; // the even levels work in the caller's field
     TextbookScheme textbook;
     RobustScheme robust;
-} Hsflow;
+} HsflowPlan;
 
 static void lay_out(void *context, Arena *arena) {
-    Hsflow *plan = context;
+    HsflowPlan *plan = context;
     const int count = plan->params.levels;
     for (int slot = 0; slot < plan->layout.slots; slot++)
         pyramid_lay_out(&plan->pyramids[slot], arena, (int)plan->layout.width,
@@ -83,33 +45,12 @@ static void lay_out(void *context, Arena *arena) {
         robust_lay_out(&plan->robust, arena, plan->device, &plan->layout, count);
 }
 
-static bool check(const void *context, Error *error) {
-    const HsflowParams *params = context;
-    if (params->scheme == HSFLOW_TEXTBOOK &&
-        (params->search || params->propagations || params->robust_levels || params->edge_median))
-        return error_set(error, "the textbook scheme of -p classic has no search, propagations, "
-                                "robust-levels or edge-median");
-    return error_check_range("alpha", params->alpha, HSFLOW_LEAST_ALPHA, HSFLOW_MOST_ALPHA,
-                             error) &&
-           error_check_range("levels", params->levels, 1, HSFLOW_MOST_LEVELS, error) &&
-           error_check_range("min-side", params->min_side, HSFLOW_LEAST_MIN_SIDE, IMAGE_MAX_SIDE,
-                             error) &&
-           error_check_range("warps", params->warps, 1, HSFLOW_MOST_WARPS, error) &&
-           error_check_range("fine-warps", params->fine_warps, 0, HSFLOW_MOST_WARPS, error) &&
-           error_check_range("iterations", params->iterations, 1, HSFLOW_MOST_ITERATIONS, error) &&
-           error_check_range("noise", params->noise, HSFLOW_LEAST_NOISE, HSFLOW_MOST_NOISE,
-                             error) &&
-           error_check_range("search", params->search, 0, HSFLOW_MOST_SEARCH, error) &&
-           error_check_range("propagations", params->propagations, 0, HSFLOW_MOST_PROPAGATIONS,
-                             error) &&
-           error_check_range("robust-levels", params->robust_levels, 0, HSFLOW_MOST_LEVELS, error);
-}
-
 static void *create(Device *device, const void *context, const FlowLayout *layout, Error *error) {
     const HsflowParams *params = context;
-    if (!check(params, error) || !image_check_size(layout->width, layout->height, error))
+    if (!hsflow_check_params(params, error) ||
+        !image_check_size(layout->width, layout->height, error))
         return NULL;
-    Hsflow *plan = memory_allocate(1, sizeof *plan, error);
+    HsflowPlan *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
     plan->device = device;
@@ -125,14 +66,14 @@ static void *create(Device *device, const void *context, const FlowLayout *layou
 }
 
 static void destroy(void *context) {
-    Hsflow *plan = context;
+    HsflowPlan *plan = context;
     if (plan)
         device_free(plan->device, plan->memory);
     free(plan);
 }
 
 static void prepare(void *context, int slot, const Frame *frame) {
-    const Hsflow *plan = context;
+    const HsflowPlan *plan = context;
     pyramid_build(plan->device, &plan->pyramids[slot], frame);
     if (plan->params.scheme == HSFLOW_ROBUST)
         robust_prepare(&plan->robust, plan->device, &plan->params, slot, &plan->pyramids[slot]);
@@ -144,7 +85,7 @@ static int warps_on_level(const HsflowParams *params, int level) {
 }
 
 static void estimate(void *context, const FlowPair *pair) {
-    Hsflow *plan = context;
+    HsflowPlan *plan = context;
     FlowVector *flows[] = {pair->flow, plan->odd_flow};
     flow_ladder_begin(plan->device, &plan->ladder, pair->initial);
     for (int k = plan->params.levels - 1; k >= 0; k--) {
@@ -164,4 +105,4 @@ static void estimate(void *context, const FlowPair *pair) {
     }
 }
 
-const FlowMethod HSFLOW_METHOD = {check, create, destroy, prepare, estimate};
+const FlowMethod HSFLOW_METHOD = {hsflow_check_params, create, destroy, prepare, estimate};

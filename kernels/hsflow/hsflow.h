@@ -33,19 +33,22 @@ typedef struct {
 
 extern const HsflowParams HSFLOW_DEFAULT, HSFLOW_ACCURATE, HSFLOW_CLASSIC;
 
-#define HSFLOW_LEAST_ALPHA 1e-6
-#define HSFLOW_MOST_ALPHA 1e6
-#define HSFLOW_LEAST_NOISE 0.01
-#define HSFLOW_MOST_NOISE 255
+#define HSFLOW_MIN_ALPHA 1e-6
+#define HSFLOW_MAX_ALPHA 1e6
+#define HSFLOW_MIN_NOISE 0.01
+#define HSFLOW_MAX_NOISE 255
 
 enum {
-    HSFLOW_LEAST_MIN_SIDE = 2,
-    HSFLOW_MOST_LEVELS = 100,
-    HSFLOW_MOST_WARPS = 100,
-    HSFLOW_MOST_ITERATIONS = 100000,
-    HSFLOW_MOST_SEARCH = 8,
-    HSFLOW_MOST_PROPAGATIONS = 8,
+    HSFLOW_MIN_LEVEL_SIDE = 2,
+    HSFLOW_MAX_LEVELS = 100,
+    HSFLOW_MAX_WARPS = 100,
+    HSFLOW_MAX_ITERATIONS = 100000,
+    HSFLOW_MAX_SEARCH = 8,
+    HSFLOW_MAX_PROPAGATIONS = 8,
 };
+
+// Whether HsflowParams are in range.
+bool hsflow_check_params(const void *params, Error *error) MUST_CHECK;
 
 extern const FlowMethod HSFLOW_METHOD; // takes HsflowParams
 

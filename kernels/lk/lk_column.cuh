@@ -37,7 +37,7 @@ __device__ __forceinline__ void sample_column(const PyramidLevel &level, const L
 template <int LANES, int ROWS>
 struct Column {
     // Three more lanes read the pixels that interpolation and the gradient need.
-    static constexpr int TILE_WIDTH = LANES - 3, TILE_HEIGHT = ROWS * WARP_SIZE / LANES;
+    static constexpr int TILE_COLUMNS = LANES - 3, TILE_ROWS = ROWS * WARP_SIZE / LANES;
 
     int column, first_row; // in the window
     float column_taper;    // 0 for the three lanes
@@ -49,7 +49,7 @@ struct Column {
     __device__ __forceinline__ void move_to(int left, int top, const LkParams &params) {
         column = left + lane() % LANES;
         first_row = top + lane() / LANES * ROWS;
-        column_taper = lane() % LANES < TILE_WIDTH ? lk_taper(column, &params) : 0;
+        column_taper = lane() % LANES < TILE_COLUMNS ? lk_taper(column, &params) : 0;
         lent_row = top + lane();
         lent_taper = lk_taper(lent_row, &params);
     }

@@ -2,7 +2,7 @@
 // takes many times as long as the rest, and a late one would keep the whole GPU waiting. So the
 // levels are run as a relay: the grid has a row of blocks for each leg, all tracks start early, and
 // only a slow last leg is left to wait for.
-#include "kernels/lk/lk_guides.h"
+#include "kernels/lk/guides_math.h"
 #include "kernels/lk/lk_window.cuh"
 
 #include <string.h>
@@ -48,16 +48,15 @@ struct Relay {
 
 // Asking for more blocks than a GPU can hold is an error, and only 16 are sure to fit every one.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900)
-#define MOST_RESIDENT_BLOCKS 32
+#define MAX_RESIDENT_BLOCKS 32
 #else
-#define MOST_RESIDENT_BLOCKS 16
+#define MAX_RESIDENT_BLOCKS 16
 #endif
 
 template <typename Window>
-__global__ void __launch_bounds__(WARP_SIZE,
-                                  Window::BLOCKS_PER_MULTIPROCESSOR < MOST_RESIDENT_BLOCKS
-                                      ? Window::BLOCKS_PER_MULTIPROCESSOR
-                                      : MOST_RESIDENT_BLOCKS)
+__global__ void __launch_bounds__(WARP_SIZE, Window::BLOCKS_PER_MULTIPROCESSOR < MAX_RESIDENT_BLOCKS
+                                                 ? Window::BLOCKS_PER_MULTIPROCESSOR
+                                                 : MAX_RESIDENT_BLOCKS)
     follow_tracks(const __grid_constant__ LkFollowJob job, const __grid_constant__ Relay relay) {
     const size_t index = blockIdx.x;
     const int legs = static_cast<int>(gridDim.y), first_leg = static_cast<int>(blockIdx.y);

@@ -1,5 +1,5 @@
 // Each worker follows whole tracks, one after the other.
-#include "kernels/lk/lk_guides.h"
+#include "kernels/lk/guides_math.h"
 #include "kernels/lk/lk_window_cpu.h"
 
 enum { TRACKS_PER_TASK = 32 };

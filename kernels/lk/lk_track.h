@@ -10,7 +10,7 @@
 //   bool uniform(bool)                             marks a branch that all of a warp takes alike
 #pragma once
 
-#include "kernels/lk/lk_guides.h"
+#include "kernels/lk/guides_math.h"
 
 #ifdef __cplusplus
 #define FOR_ANY_WINDOW                                                                             \

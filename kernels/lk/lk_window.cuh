@@ -11,7 +11,7 @@ struct WarpWindow {
     // Allows 96 registers, or 128 for the taller columns.
     static constexpr int BLOCKS_PER_MULTIPROCESSOR = LANES < WARP_SIZE ? 20 : 16;
     static constexpr int LARGEST_UNTILED =
-        Part::TILE_WIDTH < Part::TILE_HEIGHT ? Part::TILE_WIDTH : Part::TILE_HEIGHT;
+        Part::TILE_COLUMNS < Part::TILE_ROWS ? Part::TILE_COLUMNS : Part::TILE_ROWS;
 
     Part part;
     // What was taken last.
@@ -24,8 +24,8 @@ struct WarpWindow {
     template <typename Visit>
     __device__ __forceinline__ void for_each_tile(const LkParams &params, Visit visit) {
         if constexpr (TILED) {
-            for (int top = 0; top < params.window; top += Part::TILE_HEIGHT) {
-                for (int left = 0; left < params.window; left += Part::TILE_WIDTH) {
+            for (int top = 0; top < params.window; top += Part::TILE_ROWS) {
+                for (int left = 0; left < params.window; left += Part::TILE_COLUMNS) {
                     part.move_to(left, top, params);
                     visit();
                 }

@@ -6,7 +6,7 @@ enum {
     SCORE_BLOCK = 32,   // pairs scored between two chances to give up
     GROWTH_PAIRS = 256, // inliers that are enough to steer the search
     GROWTH_ROUNDS = 4,  // at most
-    LEAST_SAMPLES = 32, // a sample of inliers can still be too noisy to grow from
+    MIN_SAMPLES = 32,   // a sample of inliers can still be too noisy to grow from
     NOISE_PAIRS = 255,  // inliers whose median error stands for the noise
     POLISH_ROUNDS = 6,
 };
@@ -88,7 +88,7 @@ static double samples_needed(const Search *search, size_t found) {
     double all_inliers = 1;
     for (size_t i = 0; i < search_sample_size(search); i++)
         all_inliers *= fmin(fmax((double)sought - (double)i, 1) / (double)(search->count - i), 1);
-    return LEAST_SAMPLES + log1p(-search->confidence) / log1p(-all_inliers);
+    return MIN_SAMPLES + log1p(-search->confidence) / log1p(-all_inliers);
 }
 
 Consensus consensus_find(const Search *search) {

@@ -11,7 +11,7 @@ const char *const MODEL_KIND_NAMES[] = {"none",       "similarity",  "affine",
                                         "homography", "fundamental", NULL};
 const char *const MODEL_STATUS_NAMES[] = {"ok", "few", "degenerate", "chance", "planar"};
 
-const ModelParams MODEL_DEFAULTS = {.threshold = 3, .max_samples = 50000, .confidence = 0.999f};
+const ModelParams MODEL_DEFAULT = {.threshold = 3, .max_samples = 50000, .confidence = 0.999f};
 
 // From pixels to the solvers' coordinates. Both pictures share the scale, and so the threshold.
 typedef struct {

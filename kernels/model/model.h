@@ -27,7 +27,7 @@ typedef struct {
     int seed;
 } ModelParams;
 
-extern const ModelParams MODEL_DEFAULTS; // of MODEL_NONE
+extern const ModelParams MODEL_DEFAULT; // of MODEL_NONE
 
 // Finite coordinates, in pixels.
 typedef struct {

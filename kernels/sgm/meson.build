@@ -1,7 +1,10 @@
-host_sources += files('sgm.c', 'sgm_layout.c', 'sgm_survey.c')
-cpu_sources += files('bands_cpu.c', 'census_cpu.c', 'checkpoints_cpu.c', 'costs_cpu.c',
-                     'cross_check_cpu.c', 'despeckle_cpu.c', 'edge_median_cpu.c', 'fill_cpu.c',
-                     'steps_cpu.c', 'winners_cpu.c')
-cuda_sources += files('sgm_aggregate.cu', 'sgm_census.cu', 'sgm_cross_check.cu',
-                      'sgm_despeckle.cu', 'sgm_edge_median.cu', 'sgm_fill.cu', 'sgm_seam.cu',
-                      'sgm_winners.cu')
+host_sources += files('sgm.c', 'sgm_layout.c', 'sgm_params.c', 'sgm_survey.c')
+cpu_sources += files(
+  'sgm_bands_cpu.c', 'sgm_census_cpu.c', 'sgm_checkpoints_cpu.c', 'sgm_costs_cpu.c',
+  'sgm_cross_check_cpu.c', 'sgm_despeckle_cpu.c', 'sgm_edge_median_cpu.c', 'sgm_fill_cpu.c',
+  'sgm_steps_cpu.c', 'sgm_winners_cpu.c',
+)
+cuda_sources += files(
+  'sgm_aggregate.cu', 'sgm_census.cu', 'sgm_cross_check.cu', 'sgm_despeckle.cu',
+  'sgm_edge_median.cu', 'sgm_fill.cu', 'sgm_pass_seam.cu', 'sgm_winners.cu',
+)

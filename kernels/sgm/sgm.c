@@ -5,36 +5,7 @@
 
 #include <stdlib.h>
 
-const SgmParams SGM_DEFAULT = {
-    .disparities = 128,
-    .census = SGM_CENSUS_5X5_GRADIENT,
-    .paths = SGM_PATHS_4,
-    .p1 = 16,
-    .p2 = 125,
-    .edge_gain = 0.2f,
-    .uniqueness = 0.95f,
-    .subpixel = SGM_SUBPIXEL_EQUIANGULAR,
-    .median = true,
-    .lr_tolerance = 1,
-    .speckle_size = 100,
-    .speckle_step = 1,
-    .edge_median = true,
-};
-
-const SgmParams SGM_CLASSIC = {
-    .disparities = 128,
-    .census = SGM_CENSUS_SYMMETRIC_9X7,
-    .paths = SGM_PATHS_8,
-    .p1 = 10,
-    .p2 = 120,
-    .uniqueness = 0.95f,
-    .subpixel = SGM_SUBPIXEL_PARABOLA,
-    .median = true,
-    .lr_tolerance = 1,
-    .speckle_step = 1,
-};
-
-struct Sgm {
+struct SgmPlan {
     Device *device;
     SgmParams params;
     SgmShape shape;
@@ -48,130 +19,121 @@ struct Sgm {
 };
 
 static void lay_out(void *context, Arena *arena) {
-    Sgm *sgm = context;
-    const SgmParams *params = &sgm->params;
-    const int width = sgm->shape.width, height = sgm->shape.height;
+    SgmPlan *plan = context;
+    const SgmParams *params = &plan->params;
+    const int width = plan->shape.width, height = plan->shape.height;
     const size_t pixels = pixel_index(0, height, width);
-    SgmFilterJob *filter = &sgm->filter;
+    SgmFilterJob *filter = &plan->filter;
     *filter = (SgmFilterJob){.params = *params, .width = width, .height = height};
     filter->disparity = arena_take(arena, pixels, sizeof(float));
     filter->spare = arena_take(arena, pixels, sizeof(float));
     filter->right_winners = arena_take(arena, pixels, sizeof(uint32_t));
-    filter->confidence = sgm->shape.confidence ? arena_take(arena, pixels, sizeof(float)) : NULL;
+    filter->confidence = plan->shape.confidence ? arena_take(arena, pixels, sizeof(float)) : NULL;
     filter->row_scratch =
-        arena_take(arena, sgm->workers * SGM_SCRATCH_ROWS, (size_t)(width + 2) * sizeof(float));
+        arena_take(arena, plan->workers * SGM_SCRATCH_ROWS, (size_t)(width + 2) * sizeof(float));
 
-    sgm->match = (SgmMatchJob){.params = *params,
-                               .width = width,
-                               .height = height,
-                               .disparity = filter->spare,
-                               .confidence = filter->confidence,
-                               .right_winners = filter->right_winners};
-    if (sgm->on_gpu)
-        sgm->match.gpu = sgm_lay_out_gpu(params, width, height, sgm->strip_rows, arena);
+    plan->match = (SgmMatchJob){.params = *params,
+                                .width = width,
+                                .height = height,
+                                .disparity = filter->spare,
+                                .confidence = filter->confidence,
+                                .right_winners = filter->right_winners};
+    if (plan->on_gpu)
+        plan->match.gpu = sgm_lay_out_gpu(params, width, height, plan->strip_rows, arena);
     else
-        sgm->match.cpu =
-            sgm_lay_out_cpu(params, width, height, sgm->strip_rows, sgm->band_slots, arena);
-    sgm->memory_bytes = arena->used;
+        plan->match.cpu =
+            sgm_lay_out_cpu(params, width, height, plan->strip_rows, plan->band_slots, arena);
+    plan->memory_bytes = arena->used;
 }
 
-static size_t measure(Sgm *sgm) {
+static size_t measure(SgmPlan *plan) {
     Arena arena = {0};
-    lay_out(sgm, &arena);
+    lay_out(plan, &arena);
     return arena.used;
 }
 
-static Sgm describe(Device *device, const SgmParams *params, const SgmShape *shape) {
-    return (Sgm){.device = device,
-                 .params = *params,
-                 .shape = *shape,
-                 .on_gpu = device_is_gpu(device),
-                 .workers = device_worker_count(device),
-                 .band_slots = 1};
+static SgmPlan describe(Device *device, const SgmParams *params, const SgmShape *shape) {
+    return (SgmPlan){.device = device,
+                     .params = *params,
+                     .shape = *shape,
+                     .on_gpu = device_is_gpu(device),
+                     .workers = device_worker_count(device),
+                     .band_slots = 1};
 }
 
 // Settles on the tallest strips that fit `limit`, and returns what they take; where none fit, the
 // least that any take. Lower strips have more seams, so those are not the lowest.
-static size_t fit_strips(Sgm *sgm, size_t limit) {
-    const int step = sgm->on_gpu ? 1 : SGM_CPU_BAND_ROWS,
-              tallest = round_up(sgm->shape.height, step);
-    const int lowest = min_int(tallest, sgm->on_gpu ? 2 : sgm->band_slots * step);
+static size_t fit_strips(SgmPlan *plan, size_t limit) {
+    const int step = plan->on_gpu ? 1 : SGM_CPU_BAND_ROWS,
+              tallest = round_up(plan->shape.height, step);
+    const int lowest = min_int(tallest, plan->on_gpu ? 2 : plan->band_slots * step);
     size_t least = SIZE_MAX;
     for (int rows = tallest; rows >= lowest && least > limit; rows -= step) {
-        sgm->strip_rows = rows;
-        const size_t bytes = measure(sgm);
+        plan->strip_rows = rows;
+        const size_t bytes = measure(plan);
         least = bytes < least ? bytes : least;
     }
     return least;
 }
 
 size_t sgm_least_memory(Device *device, const SgmParams *params, const SgmShape *shape) {
-    Sgm trial = describe(device, params, shape);
+    SgmPlan trial = describe(device, params, shape);
     return fit_strips(&trial, 0);
 }
 
 // Strips cost the CPU less than idle threads do, so those go last.
-static bool fit_into_memory(Sgm *sgm, Error *error) {
-    const SgmShape *shape = &sgm->shape;
+static bool fit_into_memory(SgmPlan *plan, Error *error) {
+    const SgmShape *shape = &plan->shape;
     size_t limit = shape->memory_limit, needed = 0;
     if (limit == 0)
-        limit = device_free_memory(sgm->device) / 8 * 7; // the caller has frames and results too
-    const int most_slots = min_int((int)sgm->workers, divide_up(shape->height, SGM_CPU_BAND_ROWS));
-    for (sgm->band_slots = max_int(1, most_slots); sgm->band_slots > 0; sgm->band_slots--) {
-        needed = fit_strips(sgm, limit);
+        limit = device_free_memory(plan->device) / 8 * 7; // the caller has frames and results too
+    const int most_slots = min_int((int)plan->workers, divide_up(shape->height, SGM_CPU_BAND_ROWS));
+    for (plan->band_slots = max_int(1, most_slots); plan->band_slots > 0; plan->band_slots--) {
+        needed = fit_strips(plan, limit);
         if (needed <= limit)
             return true;
     }
     return error_set(error, "%dx%d with %d disparities needs at least %zu MiB, but there are %zu",
-                     shape->width, shape->height, sgm->params.disparities,
+                     shape->width, shape->height, plan->params.disparities,
                      memory_in_mebibytes(needed), limit / MEBIBYTE);
 }
 
-bool sgm_check_params(const SgmParams *params, Error *error) {
-    if (params->disparities < 1 || params->disparities > SGM_MAX_DISPARITIES)
-        return error_set(error, "%d disparities are outside 1 to %d", params->disparities,
-                         SGM_MAX_DISPARITIES);
-    if (params->p1 < 0 || params->p2 > SGM_MAX_PENALTY)
-        return error_set(error, "the penalties must lie within 0 to %d", SGM_MAX_PENALTY);
-    return params->p1 <= params->p2 ||
-           error_set(error, "p1 (%d) must not be above p2 (%d)", params->p1, params->p2);
-}
-
-Sgm *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape, Error *error) {
-    Sgm *sgm = sgm_check_params(params, error) ? memory_allocate(1, sizeof *sgm, error) : NULL;
-    if (!sgm)
+SgmPlan *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape, Error *error) {
+    SgmPlan *plan =
+        sgm_check_params(params, error) ? memory_allocate(1, sizeof *plan, error) : NULL;
+    if (!plan)
         return NULL;
-    *sgm = describe(device, params, shape);
-    if (fit_into_memory(sgm, error))
-        sgm->memory = device_allocate_arena(device, lay_out, sgm, error);
-    if (sgm->memory)
-        return sgm;
-    free(sgm);
+    *plan = describe(device, params, shape);
+    if (fit_into_memory(plan, error))
+        plan->memory = device_allocate_arena(device, lay_out, plan, error);
+    if (plan->memory)
+        return plan;
+    free(plan);
     return NULL;
 }
 
-void sgm_destroy(Sgm *sgm) {
-    if (sgm)
-        device_free(sgm->device, sgm->memory);
-    free(sgm);
+void sgm_destroy(SgmPlan *plan) {
+    if (plan)
+        device_free(plan->device, plan->memory);
+    free(plan);
 }
 
-int sgm_strip_count(const Sgm *sgm) {
-    return sgm_count_strips(sgm->shape.height, sgm->strip_rows, sgm->on_gpu);
+int sgm_strip_count(const SgmPlan *plan) {
+    return sgm_count_strips(plan->shape.height, plan->strip_rows, plan->on_gpu);
 }
 
-static void match_strip(const Sgm *sgm, SgmMatchJob job, int strip, bool first_pass) {
-    Device *device = sgm->device;
+static void match_strip(const SgmPlan *plan, SgmMatchJob job, int strip, bool first_pass) {
+    Device *device = plan->device;
     job.first_pass = first_pass;
-    job.top = strip * sgm_strip_advance(sgm->strip_rows, sgm->on_gpu);
-    job.rows = min_int(sgm->strip_rows, job.height - job.top);
-    if (!sgm->on_gpu) {
+    job.top = strip * sgm_strip_advance(plan->strip_rows, plan->on_gpu);
+    job.rows = min_int(plan->strip_rows, job.height - job.top);
+    if (!plan->on_gpu) {
         sgm_checkpoints(device, &job);
         if (!first_pass)
             sgm_bands(device, &job);
         return;
     }
-    const int strips = sgm_strip_count(sgm);
+    const int strips = sgm_strip_count(plan);
     job.gpu.above = strip > 0 && !first_pass ? job.gpu.seams : NULL;
     job.gpu.below =
         strip + 1 < strips ? job.gpu.seams + (size_t)(strip + 1) * job.gpu.seam_bytes : NULL;
@@ -185,39 +147,39 @@ static void match_strip(const Sgm *sgm, SgmMatchJob job, int strip, bool first_p
         sgm_winners(device, &job);
 }
 
-void sgm_run(Sgm *sgm, const SgmViews *views) {
-    Device *device = sgm->device;
-    SgmMatchJob match = sgm->match;
+void sgm_run(SgmPlan *plan, const SgmViews *views) {
+    Device *device = plan->device;
+    SgmMatchJob match = plan->match;
     match.views = *views;
-    if (!sgm->on_gpu)
+    if (!plan->on_gpu)
         sgm_census(device, &match);
-    for (int strip = sgm_strip_count(sgm) - 1; strip > 0; strip--)
-        match_strip(sgm, match, strip, true);
-    for (int strip = 0; strip < sgm_strip_count(sgm); strip++)
-        match_strip(sgm, match, strip, false);
+    for (int strip = sgm_strip_count(plan) - 1; strip > 0; strip--)
+        match_strip(plan, match, strip, true);
+    for (int strip = 0; strip < sgm_strip_count(plan); strip++)
+        match_strip(plan, match, strip, false);
 
-    SgmFilterJob filter = sgm->filter;
+    SgmFilterJob filter = plan->filter;
     filter.views = *views;
     sgm_cross_check(device, &filter);
-    if (sgm->params.speckle_size > 1)
+    if (plan->params.speckle_size > 1)
         sgm_despeckle(device, &filter);
-    if (sgm->params.edge_median) {
+    if (plan->params.edge_median) {
         sgm_edge_median(device, &filter);
-        filter.disparity = sgm->filter.spare;
-        filter.spare = sgm->filter.disparity;
+        filter.disparity = plan->filter.spare;
+        filter.spare = plan->filter.disparity;
     }
-    if (sgm->params.fill)
+    if (plan->params.fill)
         sgm_fill(device, &filter);
 }
 
-const float *sgm_disparity(const Sgm *sgm) {
-    return sgm->params.edge_median ? sgm->filter.spare : sgm->filter.disparity;
+const float *sgm_disparity(const SgmPlan *plan) {
+    return plan->params.edge_median ? plan->filter.spare : plan->filter.disparity;
 }
 
-const float *sgm_confidence(const Sgm *sgm) {
-    return sgm->filter.confidence;
+const float *sgm_confidence(const SgmPlan *plan) {
+    return plan->filter.confidence;
 }
 
-size_t sgm_memory_bytes(const Sgm *sgm) {
-    return sgm->memory_bytes;
+size_t sgm_memory_bytes(const SgmPlan *plan) {
+    return plan->memory_bytes;
 }

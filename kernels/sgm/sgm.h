@@ -57,24 +57,24 @@ typedef struct {
     size_t memory_limit;
 } SgmShape;
 
-typedef struct Sgm Sgm;
+typedef struct SgmPlan SgmPlan;
 
 bool sgm_check_params(const SgmParams *params, Error *error) MUST_CHECK;
 
-Sgm *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape,
-                Error *error) MUST_CHECK;
-void sgm_destroy(Sgm *sgm);
+SgmPlan *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape,
+                    Error *error) MUST_CHECK;
+void sgm_destroy(SgmPlan *plan);
 
 // Queues the work.
-void sgm_run(Sgm *sgm, const SgmViews *views);
+void sgm_run(SgmPlan *plan, const SgmViews *views);
 
 // Packed maps in device memory. Unknown disparity is +inf; confidence is 0 there, and where a
 // pixel took its value from others.
-const float *sgm_disparity(const Sgm *sgm);
-const float *sgm_confidence(const Sgm *sgm);
+const float *sgm_disparity(const SgmPlan *plan);
+const float *sgm_confidence(const SgmPlan *plan);
 
-size_t sgm_memory_bytes(const Sgm *sgm);
-int sgm_strip_count(const Sgm *sgm);
+size_t sgm_memory_bytes(const SgmPlan *plan);
+int sgm_strip_count(const SgmPlan *plan);
 
 // The least `memory_limit` that sgm_create() accepts.
 size_t sgm_least_memory(Device *device, const SgmParams *params, const SgmShape *shape);

@@ -222,7 +222,7 @@ __device__ Route find_route(const SgmMatchJob &job) {
 
 template <int N, typename Cell>
 __global__ void __launch_bounds__(BLOCK_THREADS, N <= 12 ? 512 / BLOCK_THREADS : 1)
-    aggregate_kernel(const __grid_constant__ SgmMatchJob job) {
+    aggregate(const __grid_constant__ SgmMatchJob job) {
     const Route route = find_route<N>(job);
     if (route.axis == 0)
         follow<N, Cell, RowReader<N>>(job, route);
@@ -237,7 +237,7 @@ struct Aggregate {
         int blocks = 0;
         for (int axis = 0; axis < axis_count(&job.params); axis++)
             blocks += axis_blocks(job, axis);
-        launch(device, aggregate_kernel<N, Cell>,
+        launch(device, aggregate<N, Cell>,
                {dim3(blocks), dim3(BLOCK_THREADS), ColumnReader<N>::SHARED_BYTES}, job);
     }
 };

@@ -21,7 +21,7 @@ __device__ float filtered(const SgmFilterJob &job, int x, int y, Read read) {
     return median_of_9(window[0], window[1], window[2]);
 }
 
-__global__ void cross_check_kernel(const __grid_constant__ SgmFilterJob job) {
+__global__ void cross_check(const __grid_constant__ SgmFilterJob job) {
     const int x = thread_x(), y = thread_y();
     if (x >= job.width || y >= job.height)
         return;
@@ -45,5 +45,5 @@ __global__ void cross_check_kernel(const __grid_constant__ SgmFilterJob job) {
 } // namespace
 
 void sgm_cross_check_cuda(Device *device, const SgmFilterJob *job) {
-    launch(device, cross_check_kernel, cover(job->width, job->height, dim3(64, 4)), *job);
+    launch(device, cross_check, cover(job->width, job->height, dim3(64, 4)), *job);
 }

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr int TILE_WIDTH = WARP_SIZE, TILE_HEIGHT = 16;
+constexpr int TILE_COLUMNS = WARP_SIZE, TILE_ROWS = 16;
 
 // A pixel holds its parent's index, which is lower than its own; a root holds its own.
 __device__ unsigned find_root(unsigned *parents, unsigned pixel) {
@@ -40,11 +40,11 @@ __device__ bool closes_ring(const float *pixel, ptrdiff_t across, ptrdiff_t alon
 }
 
 // Leaves each pixel pointing at its tile's root, and a root with its size within the tile.
-__global__ void label_tiles_kernel(const __grid_constant__ SgmFilterJob job) {
-    __shared__ float values[TILE_HEIGHT * TILE_WIDTH];
-    __shared__ unsigned parents[TILE_HEIGHT * TILE_WIDTH], sizes[TILE_HEIGHT * TILE_WIDTH];
+__global__ void label_tiles(const __grid_constant__ SgmFilterJob job) {
+    __shared__ float values[TILE_ROWS * TILE_COLUMNS];
+    __shared__ unsigned parents[TILE_ROWS * TILE_COLUMNS], sizes[TILE_ROWS * TILE_COLUMNS];
     const int x = thread_x(), y = thread_y();
-    const unsigned lane = threadIdx.x, own = threadIdx.y * TILE_WIDTH + lane;
+    const unsigned lane = threadIdx.x, own = threadIdx.y * TILE_COLUMNS + lane;
     const bool inside = x < job.width && y < job.height;
     const float value = inside ? job.disparity[pixel_index(x, y, job.width)] : SGM_UNKNOWN;
     const float step = job.params.speckle_step;
@@ -56,9 +56,9 @@ __global__ void label_tiles_kernel(const __grid_constant__ SgmFilterJob job) {
     parents[own] = own - from_head;
     sizes[own] = 0;
     __syncthreads();
-    if (threadIdx.y > 0 && same_region(value, values[own - TILE_WIDTH], step) &&
-        !(lane > 0 && closes_ring(values + own, TILE_WIDTH, 1, step)))
-        unite(parents, own, own - TILE_WIDTH);
+    if (threadIdx.y > 0 && same_region(value, values[own - TILE_COLUMNS], step) &&
+        !(lane > 0 && closes_ring(values + own, TILE_COLUMNS, 1, step)))
+        unite(parents, own, own - TILE_COLUMNS);
     __syncthreads();
 
     unsigned root = own;
@@ -70,8 +70,8 @@ __global__ void label_tiles_kernel(const __grid_constant__ SgmFilterJob job) {
     if (!inside)
         return;
     const size_t index = pixel_index(x, y, job.width);
-    job.right_winners[index] =
-        pixel_index(x - lane + root % TILE_WIDTH, y - threadIdx.y + root / TILE_WIDTH, job.width);
+    job.right_winners[index] = pixel_index(x - lane + root % TILE_COLUMNS,
+                                           y - threadIdx.y + root / TILE_COLUMNS, job.width);
     sizes_of(job)[index] = sizes[own];
 }
 
@@ -93,12 +93,12 @@ __device__ void join_across_edge(const SgmFilterJob &job, size_t index, ptrdiff_
 }
 
 // A warp takes a tile's top edge, and another its left edge.
-__global__ void join_tiles_kernel(const __grid_constant__ SgmFilterJob job) {
+__global__ void join_tiles(const __grid_constant__ SgmFilterJob job) {
     const int lane = static_cast<int>(threadIdx.x);
     const bool top_edge = threadIdx.y == 0;
-    const int x = static_cast<int>(blockIdx.x) * TILE_WIDTH + (top_edge ? lane : 0);
-    const int y = static_cast<int>(blockIdx.y) * TILE_HEIGHT + (top_edge ? 0 : lane);
-    if (x < job.width && y < job.height && (top_edge ? y > 0 : x > 0 && lane < TILE_HEIGHT))
+    const int x = static_cast<int>(blockIdx.x) * TILE_COLUMNS + (top_edge ? lane : 0);
+    const int y = static_cast<int>(blockIdx.y) * TILE_ROWS + (top_edge ? 0 : lane);
+    if (x < job.width && y < job.height && (top_edge ? y > 0 : x > 0 && lane < TILE_ROWS))
         join_across_edge(job, pixel_index(x, y, job.width), top_edge ? job.width : 1,
                          top_edge ? 1 : job.width, lane == 0);
 }
@@ -109,7 +109,7 @@ __device__ unsigned settled_root(const SgmFilterJob &job, unsigned pixel) {
     return pixel;
 }
 
-__global__ void sum_sizes_kernel(const __grid_constant__ SgmFilterJob job) {
+__global__ void sum_sizes(const __grid_constant__ SgmFilterJob job) {
     const int x = thread_x(), y = thread_y();
     if (x >= job.width || y >= job.height)
         return;
@@ -118,7 +118,7 @@ __global__ void sum_sizes_kernel(const __grid_constant__ SgmFilterJob job) {
         atomicAdd(&sizes_of(job)[settled_root(job, index)], sizes_of(job)[index]);
 }
 
-__global__ void remove_small_kernel(const __grid_constant__ SgmFilterJob job) {
+__global__ void remove_small(const __grid_constant__ SgmFilterJob job) {
     const int x = thread_x(), y = thread_y();
     if (x >= job.width || y >= job.height)
         return;
@@ -130,9 +130,9 @@ __global__ void remove_small_kernel(const __grid_constant__ SgmFilterJob job) {
 } // namespace
 
 void sgm_despeckle_cuda(Device *device, const SgmFilterJob *job) {
-    const LaunchShape tiles = cover(job->width, job->height, dim3(TILE_WIDTH, TILE_HEIGHT));
-    launch(device, label_tiles_kernel, tiles, *job);
-    launch(device, join_tiles_kernel, {tiles.grid, dim3(WARP_SIZE, 2)}, *job);
-    launch(device, sum_sizes_kernel, tiles, *job);
-    launch(device, remove_small_kernel, tiles, *job);
+    const LaunchShape tiles = cover(job->width, job->height, dim3(TILE_COLUMNS, TILE_ROWS));
+    launch(device, label_tiles, tiles, *job);
+    launch(device, join_tiles, {tiles.grid, dim3(WARP_SIZE, 2)}, *job);
+    launch(device, sum_sizes, tiles, *job);
+    launch(device, remove_small, tiles, *job);
 }

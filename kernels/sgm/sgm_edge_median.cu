@@ -5,19 +5,19 @@
 
 namespace {
 
-constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 16, THREADS = TILE_WIDTH * TILE_HEIGHT;
-constexpr int PADDED_WIDTH = TILE_WIDTH + 2 * EDGE_REACH,
-              PADDED_HEIGHT = TILE_HEIGHT + 2 * EDGE_REACH;
+constexpr int TILE_COLUMNS = 32, TILE_ROWS = 16, THREADS = TILE_COLUMNS * TILE_ROWS;
+constexpr int PADDED_COLUMNS = TILE_COLUMNS + 2 * EDGE_REACH,
+              PADDED_ROWS = TILE_ROWS + 2 * EDGE_REACH;
 
-__global__ void __launch_bounds__(THREADS)
-    edge_median_kernel(const __grid_constant__ SgmFilterJob job) {
-    __shared__ float disparity[PADDED_HEIGHT * PADDED_WIDTH], grey[PADDED_HEIGHT * PADDED_WIDTH];
+__global__ void __launch_bounds__(THREADS) edge_median(const __grid_constant__ SgmFilterJob job) {
+    __shared__ float disparity[PADDED_ROWS * PADDED_COLUMNS], grey[PADDED_ROWS * PADDED_COLUMNS];
     __shared__ int outliers[THREADS], outlier_count;
-    const int left = static_cast<int>(blockIdx.x) * TILE_WIDTH,
-              top = static_cast<int>(blockIdx.y) * TILE_HEIGHT;
-    const int thread = static_cast<int>(threadIdx.y * TILE_WIDTH + threadIdx.x);
-    for (int i = thread; i < PADDED_HEIGHT * PADDED_WIDTH; i += THREADS) {
-        const int x = left - EDGE_REACH + i % PADDED_WIDTH, y = top - EDGE_REACH + i / PADDED_WIDTH;
+    const int left = static_cast<int>(blockIdx.x) * TILE_COLUMNS,
+              top = static_cast<int>(blockIdx.y) * TILE_ROWS;
+    const int thread = static_cast<int>(threadIdx.y * TILE_COLUMNS + threadIdx.x);
+    for (int i = thread; i < PADDED_ROWS * PADDED_COLUMNS; i += THREADS) {
+        const int x = left - EDGE_REACH + i % PADDED_COLUMNS,
+                  y = top - EDGE_REACH + i / PADDED_COLUMNS;
         disparity[i] = SGM_UNKNOWN;
         grey[i] = EDGE_NO_GREY;
         if (x >= 0 && x < job.width && y >= 0 && y < job.height)
@@ -28,12 +28,12 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
 
     const auto window = [&](int pixel) {
-        const int centre =
-            (pixel / TILE_WIDTH + EDGE_REACH) * PADDED_WIDTH + pixel % TILE_WIDTH + EDGE_REACH;
-        return EdgeWindow{disparity + centre, grey + centre, PADDED_WIDTH};
+        const int centre = (pixel / TILE_COLUMNS + EDGE_REACH) * PADDED_COLUMNS +
+                           pixel % TILE_COLUMNS + EDGE_REACH;
+        return EdgeWindow{disparity + centre, grey + centre, PADDED_COLUMNS};
     };
     const auto index = [&](int pixel) {
-        return pixel_index(left + pixel % TILE_WIDTH, top + pixel / TILE_WIDTH, job.width);
+        return pixel_index(left + pixel % TILE_COLUMNS, top + pixel / TILE_COLUMNS, job.width);
     };
     if (is_outlier(window(thread)))
         outliers[atomicAdd(&outlier_count, 1)] = thread;
@@ -47,6 +47,6 @@ __global__ void __launch_bounds__(THREADS)
 } // namespace
 
 void sgm_edge_median_cuda(Device *device, const SgmFilterJob *job) {
-    launch(device, edge_median_kernel,
-           cover(job->width, job->height, dim3(TILE_WIDTH, TILE_HEIGHT)), *job);
+    launch(device, edge_median, cover(job->width, job->height, dim3(TILE_COLUMNS, TILE_ROWS)),
+           *job);
 }

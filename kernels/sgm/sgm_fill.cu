@@ -16,7 +16,7 @@ __device__ float nearest_known(float value, float &carried) {
     return nearest;
 }
 
-__global__ void fill_rows_kernel(const __grid_constant__ SgmFilterJob job) {
+__global__ void fill_rows(const __grid_constant__ SgmFilterJob job) {
     const int y = thread_y();
     if (y >= job.height)
         return;
@@ -35,7 +35,7 @@ __global__ void fill_rows_kernel(const __grid_constant__ SgmFilterJob job) {
     }
 }
 
-__global__ void copy_back_kernel(const __grid_constant__ SgmFilterJob job) {
+__global__ void copy_back(const __grid_constant__ SgmFilterJob job) {
     const int x = thread_x(), y = thread_y();
     if (x < job.width && y < job.height)
         copy_filled_pixel(&job, x, y, nearest_filled_row(&job, y));
@@ -44,7 +44,6 @@ __global__ void copy_back_kernel(const __grid_constant__ SgmFilterJob job) {
 } // namespace
 
 void sgm_fill_cuda(Device *device, const SgmFilterJob *job) {
-    launch(device, fill_rows_kernel, cover(WARP_SIZE, job->height, dim3(WARP_SIZE, BLOCK_ROWS)),
-           *job);
-    launch(device, copy_back_kernel, cover(job->width, job->height, dim3(64, 4)), *job);
+    launch(device, fill_rows, cover(WARP_SIZE, job->height, dim3(WARP_SIZE, BLOCK_ROWS)), *job);
+    launch(device, copy_back, cover(job->width, job->height, dim3(64, 4)), *job);
 }

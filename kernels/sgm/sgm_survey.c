@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-enum { MAX_PIXELS = 120000, LEAST_MATCHES = 200 };
+enum { MAX_PIXELS = 120000, MIN_MATCHES = 200 };
 
 // Unrelated pictures also yield smooth patches, but few of them are this distinct.
-static const float LEAST_CONFIDENCE = 0.5f, LEAST_GRADIENT = 1;
-static const double LEAST_MATCHED_SHARE = 0.1;
+static const float MIN_CONFIDENCE = 0.5f, MIN_GRADIENT = 1;
+static const double MIN_MATCHED_SHARE = 0.1;
 
 typedef struct {
     int width, height;
@@ -39,7 +39,7 @@ static bool match(Device *device, const SgmParams *params, const SmallPair *smal
     if (frugal)
         shape.memory_limit = sgm_least_memory(device, params, &shape);
     float *views = device_allocate(device, 2 * bytes, error);
-    Sgm *sgm = views ? sgm_create(device, params, &shape, error) : NULL;
+    SgmPlan *sgm = views ? sgm_create(device, params, &shape, error) : NULL;
     if (sgm) {
         device_upload(device, views, small->views, 2 * bytes);
         sgm_run(sgm, &(SgmViews){views, views + small->pixels, small->width, .deep = true});
@@ -63,8 +63,8 @@ static void count_matches(const SurveyPair *pair, const SmallPair *small, SgmSur
                 continue;
             unmasked++;
             const size_t i = pixel_index(x, y, small->width);
-            if (small->confidence[i] < LEAST_CONFIDENCE ||
-                fabsf(small->views[i + 1] - small->views[i - 1]) < LEAST_GRADIENT)
+            if (small->confidence[i] < MIN_CONFIDENCE ||
+                fabsf(small->views[i + 1] - small->views[i - 1]) < MIN_GRADIENT)
                 continue;
             const int disparity = whole_disparity(small->disparity[i]);
             if (x - disparity >= 0 && x - disparity < small->width) {
@@ -73,8 +73,8 @@ static void count_matches(const SurveyPair *pair, const SmallPair *small, SgmSur
             }
         }
     }
-    survey->conclusive = survey->total >= LEAST_MATCHES &&
-                         (double)survey->total >= LEAST_MATCHED_SHARE * (double)unmasked;
+    survey->conclusive = survey->total >= MIN_MATCHES &&
+                         (double)survey->total >= MIN_MATCHED_SHARE * (double)unmasked;
 }
 
 bool sgm_survey(Device *device, const SurveyPair *pair, SgmSurvey *survey, Error *error) {
@@ -85,7 +85,7 @@ bool sgm_survey(Device *device, const SurveyPair *pair, SgmSurvey *survey, Error
     SmallPair small = {.width = width / scale, .height = height / scale};
     small.pixels = pixel_index(0, small.height, small.width);
     *survey = (SgmSurvey){.scale = scale, .lowest = -small.width / 2};
-    if (small.pixels < LEAST_MATCHES)
+    if (small.pixels < MIN_MATCHES)
         return true;
     small.views = memory_allocate(4 * small.pixels, sizeof(float), error);
     if (!small.views)

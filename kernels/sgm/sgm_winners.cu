@@ -174,7 +174,7 @@ public:
 
 template <int N, typename Cell, int AXES>
 __global__ void __launch_bounds__(BLOCK_ROWS *WARP_SIZE)
-    winners_kernel(const __grid_constant__ SgmMatchJob job) {
+    find_winners(const __grid_constant__ SgmMatchJob job) {
     __shared__ unsigned candidates[BLOCK_ROWS][N][WARP_SIZE];
     if (thread_y() < own_rows(job))
         RowWalker<N, Cell>(job, thread_y(), candidates[threadIdx.y]).template walk<AXES>();
@@ -184,8 +184,8 @@ template <int N, typename Cell>
 struct Winners {
     static void run(Device *device, const SgmMatchJob &job) {
         launch(device,
-               axis_count(&job.params) == MAX_AXES ? winners_kernel<N, Cell, MAX_AXES>
-                                                   : winners_kernel<N, Cell, 2>,
+               axis_count(&job.params) == MAX_AXES ? find_winners<N, Cell, MAX_AXES>
+                                                   : find_winners<N, Cell, 2>,
                cover(job.width, own_rows(job), dim3(WARP_SIZE, BLOCK_ROWS)), job);
     }
 };

@@ -5,7 +5,7 @@ static double bell(int distance, double sigma) {
 }
 
 ContrastFilter contrast_filter(float sigma, float noise) {
-    ContrastFilter filter = {.radius = clamp_int(2 * (int)ceilf(sigma), 4, CONTRAST_MOST_RADIUS),
+    ContrastFilter filter = {.radius = clamp_int(2 * (int)ceilf(sigma), 4, CONTRAST_MAX_RADIUS),
                              .noise_variance = noise * noise};
     double total = 0;
     for (int i = -filter.radius; i <= filter.radius; i++)

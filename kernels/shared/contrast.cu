@@ -93,5 +93,5 @@ void contrast_normalise_cuda(Device *device, const ContrastJob *job) {
     else if (job->filter.radius == 6)
         launch_normalise<6>(device, *job);
     else
-        launch_normalise<CONTRAST_MOST_RADIUS>(device, *job);
+        launch_normalise<CONTRAST_MAX_RADIUS>(device, *job);
 }

@@ -9,14 +9,14 @@
 #include "kernels/device/stage.h"
 #include "kernels/shared/pyramid.h"
 
-#define CONTRAST_LEAST_SIGMA 0.5
-#define CONTRAST_MOST_SIGMA 4.0
+#define CONTRAST_MIN_SIGMA 0.5
+#define CONTRAST_MAX_SIGMA 4.0
 
-enum { CONTRAST_MOST_RADIUS = 8 };
+enum { CONTRAST_MAX_RADIUS = 8 };
 
 typedef struct {
-    int radius;                              // 4, 6 or 8: at least two sigmas
-    float weights[CONTRAST_MOST_RADIUS + 1]; // from the centre outwards
+    int radius;                             // 4, 6 or 8: at least two sigmas
+    float weights[CONTRAST_MAX_RADIUS + 1]; // from the centre outwards
     float noise_variance;
 } ContrastFilter;
 

@@ -6,8 +6,8 @@
 enum {
     TILE_COLUMNS = 224,
     TILE_ROWS = 64,
-    STRIDE = TILE_COLUMNS + 4 * CONTRAST_MOST_RADIUS + 8, // no power of two, for the cache's sake
-    REGION_ROWS = TILE_ROWS + 4 * CONTRAST_MOST_RADIUS,
+    STRIDE = TILE_COLUMNS + 4 * CONTRAST_MAX_RADIUS + 8, // no power of two, for the cache's sake
+    REGION_ROWS = TILE_ROWS + 4 * CONTRAST_MAX_RADIUS,
 };
 
 // Inlined for each radius, so that the taps unroll and the rows vectorise.
@@ -58,7 +58,7 @@ static void normalise_tiles(const void *context, size_t begin, size_t end, size_
         else if (job->filter.radius == 6)
             normalise_tile(job, tile, 6);
         else
-            normalise_tile(job, tile, CONTRAST_MOST_RADIUS);
+            normalise_tile(job, tile, CONTRAST_MAX_RADIUS);
     }
 }
 

@@ -7,7 +7,7 @@
 
 BEGIN_C_API
 
-enum { FLOW_LADDER_MOST_RUNGS = 32 };
+enum { FLOW_LADDER_MAX_RUNGS = 32 };
 
 typedef struct {
     int width, height;
@@ -17,7 +17,7 @@ typedef struct {
 
 // The plan sets `count` and each rung's size and `from_coarser`, finest first.
 typedef struct {
-    FlowRung rungs[FLOW_LADDER_MOST_RUNGS];
+    FlowRung rungs[FLOW_LADDER_MAX_RUNGS];
     int count;
     bool has_detail; // in the current estimate
 } FlowLadder;

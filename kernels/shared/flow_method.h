@@ -5,11 +5,11 @@
 #include "kernels/shared/flow_resize_math.h"
 #include "kernels/shared/frame.h"
 
-enum { FLOW_MOST_SLOTS = 17 };
+enum { FLOW_MAX_SLOTS = 17 };
 
 typedef struct {
     size_t width, height;
-    int slots;        // prepared frames that are kept; 2 to FLOW_MOST_SLOTS
+    int slots;        // prepared frames that are kept; 2 to FLOW_MAX_SLOTS
     bool has_initial; // estimates may be given a starting field
 } FlowLayout;
 

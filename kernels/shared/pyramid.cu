@@ -6,17 +6,17 @@
 namespace {
 
 constexpr int THREADS = 128;
-constexpr int TILE_WIDTH = 60, TILE_HEIGHT = 8; // in pixels of the halved level
-constexpr int SOURCE_ROWS = 2 * (TILE_HEIGHT - 1) + PYRAMID_TAPS;
-static_assert(2 * (TILE_WIDTH - 1) + PYRAMID_TAPS <= THREADS, "a thread per source column");
+constexpr int TILE_COLUMNS = 60, TILE_ROWS = 8; // in pixels of the halved level
+constexpr int SOURCE_ROWS = 2 * (TILE_ROWS - 1) + PYRAMID_TAPS;
+static_assert(2 * (TILE_COLUMNS - 1) + PYRAMID_TAPS <= THREADS, "a thread per source column");
 
 template <typename Sample>
 __global__ void __launch_bounds__(THREADS) halve_tile(const PyramidJob job) {
-    __shared__ float smoothed[TILE_HEIGHT][THREADS];
+    __shared__ float smoothed[TILE_ROWS][THREADS];
     const int width = job.source.width, height = job.source.height;
     const int thread = static_cast<int>(threadIdx.x);
-    const int left = static_cast<int>(blockIdx.x) * TILE_WIDTH;
-    const int top = static_cast<int>(blockIdx.y) * TILE_HEIGHT;
+    const int left = static_cast<int>(blockIdx.x) * TILE_COLUMNS;
+    const int top = static_cast<int>(blockIdx.y) * TILE_ROWS;
     const int x = 2 * left + thread - PYRAMID_RADIUS;
 
     const Sample *source =
@@ -28,9 +28,9 @@ __global__ void __launch_bounds__(THREADS) halve_tile(const PyramidJob job) {
         column[i] =
             source[pixel_index(0, pyramid_mirror(2 * top + i - PYRAMID_RADIUS, height), width)];
 
-    if (job.copy && x >= 2 * left && x < min(2 * (left + TILE_WIDTH), width)) {
+    if (job.copy && x >= 2 * left && x < min(2 * (left + TILE_COLUMNS), width)) {
 #pragma unroll
-        for (int i = 0; i < 2 * TILE_HEIGHT; i++)
+        for (int i = 0; i < 2 * TILE_ROWS; i++)
             if (2 * top + i < height)
                 job.copy[pixel_index(x, 2 * top + i, width)] = column[i + PYRAMID_RADIUS];
     }
@@ -38,15 +38,15 @@ __global__ void __launch_bounds__(THREADS) halve_tile(const PyramidJob job) {
         return;
 
 #pragma unroll
-    for (int row = 0; row < TILE_HEIGHT; row++) {
+    for (int row = 0; row < TILE_ROWS; row++) {
         const float *taps = column + 2 * row;
         smoothed[row][thread] = pyramid_smooth(taps[0], taps[1], taps[2], taps[3], taps[4]);
     }
     __syncthreads();
 
     const int half_width = pyramid_half_side(width), half_height = pyramid_half_side(height);
-    for (int i = thread; i < TILE_WIDTH * TILE_HEIGHT; i += THREADS) {
-        const int across = i % TILE_WIDTH, row = i / TILE_WIDTH;
+    for (int i = thread; i < TILE_COLUMNS * TILE_ROWS; i += THREADS) {
+        const int across = i % TILE_COLUMNS, row = i / TILE_COLUMNS;
         const float *taps = &smoothed[row][2 * across];
         if (left + across < half_width && top + row < half_height)
             job.half[pixel_index(left + across, top + row, half_width)] =
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(THREADS) halve_tile(const PyramidJob job) {
 
 void pyramid_halve_cuda(Device *device, const PyramidJob *job) {
     LaunchShape shape = cover(pyramid_half_side(job->source.width),
-                              pyramid_half_side(job->source.height), dim3(TILE_WIDTH, TILE_HEIGHT));
+                              pyramid_half_side(job->source.height), dim3(TILE_COLUMNS, TILE_ROWS));
     shape.block = dim3(THREADS);
     launch_early(device, job->source.deep ? halve_tile<float> : halve_tile<uint8_t>, shape, *job);
 }

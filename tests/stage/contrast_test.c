@@ -4,7 +4,7 @@
 
 // Over the whole of a padded plane but its outer `radius` pixels.
 static double *blurred(const double *plane, int width, int height, int radius, double sigma) {
-    double weights[2 * CONTRAST_MOST_RADIUS + 1], total = 0;
+    double weights[2 * CONTRAST_MAX_RADIUS + 1], total = 0;
     for (int i = -radius; i <= radius; i++)
         total += weights[i + radius] = exp(-i * i / (2 * sigma * sigma));
     double *result = test_host_array(pixel_index(0, height, width), sizeof *result);
@@ -66,5 +66,5 @@ static void test_sigma(Device *device, int width, int height, float sigma, float
 void test_size(Device *device, int width, int height) {
     test_sigma(device, width, min_int(height, 140), 1.5f, 2);
     test_sigma(device, min_int(width, 70), min_int(height, 40), 3, 1);
-    test_sigma(device, min_int(width, 70), min_int(height, 40), CONTRAST_MOST_SIGMA, 8);
+    test_sigma(device, min_int(width, 70), min_int(height, 40), CONTRAST_MAX_SIGMA, 8);
 }

@@ -22,7 +22,7 @@ static Described describe(Device *device, const Frame *host, FeaturesDescriptor 
     Frame frame = *host;
     if (device_is_gpu(device))
         frame = test_upload_frame(device, host);
-    features_detect(plan, &frame);
+    features_detect(plan, &frame, NULL);
     const Features *features = features_result(plan);
     Described result = {
         features->pyramid, test_download(device, features->points, POINTS, sizeof(Keypoint)),

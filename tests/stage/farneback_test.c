@@ -28,7 +28,7 @@ static void test_shrink(Device *device, int width, int height, bool deep) {
     const Frame frame = test_texture(width, height, deep, 0, 0);
     ShrinkJob job = {.frame = test_upload_frame(device, &frame)};
     for (size_t i = 0; i < COUNT_OF(scales); i++)
-        if (i == 0 || min_int(width, height) * scales[i] >= FARNEBACK_LEAST_MIN_SIDE)
+        if (i == 0 || min_int(width, height) * scales[i] >= FARNEBACK_MIN_LEVEL_SIDE)
             job.levels[job.level_count++] = make_level(device, &frame, scales[i]);
     const size_t scratch = shrink_scratch_count(width, job.levels[job.level_count - 1].blur_radius);
     job.scratch =
@@ -163,7 +163,7 @@ void test_size(Device *device, int width, int height) {
         return;
 
     test_shrink(device, width, height, true);
-    test_expand(device, width, height, 1, FARNEBACK_LEAST_POLY_SIGMA);
+    test_expand(device, width, height, 1, FARNEBACK_MIN_POLY_SIGMA);
     test_expand(device, width, height, FARNEBACK_MAX_POLY_N, 4);
     // Both sides of each radius at which a back end changes its way.
     static const int boxes[] = {1, 5, 9, 17, 19, 25, 27}, gaussians[] = {1, 15, 23, 31};

@@ -106,7 +106,7 @@ static void test_case(Device *device, const Case *tried, int width, int height) 
     if (tried->scene == SCENE_BLANK) { // nothing may linger from an earlier frame
         const Frame busy = make_scene(SCENE_BINARY, width, height);
         const Frame earlier = test_upload_frame(device, &busy);
-        features_detect(plan, &earlier);
+        features_detect(plan, &earlier, NULL);
     }
     const Frame host = make_scene(tried->scene, width, height);
     const Frame frame = test_upload_frame(device, &host);
@@ -114,7 +114,7 @@ static void test_case(Device *device, const Case *tried, int width, int height) 
     uint8_t *mask = tried->flags & MASKED ? test_host_array(pixels, 1) : NULL;
     for (size_t i = 0; mask && i < pixels; i++)
         mask[i] = (uint8_t)random_int(0, 2);
-    features_detect_masked(plan, &frame, mask ? test_upload(device, mask, pixels, 1) : NULL);
+    features_detect(plan, &frame, mask ? test_upload(device, mask, pixels, 1) : NULL);
 
     const Features expected = reference_features(&host, mask, &tried->params);
     CHECK(width < 100 || (*expected.count == 0) == (tried->scene == SCENE_BLANK),

@@ -82,7 +82,7 @@ static void test_ladder(Device *device, int width, int height, int rungs) {
     check_context("a ladder of %d rungs from %dx%d", rungs, width, height);
     const size_t count = pixel_index(0, height, width);
     FlowLadder ladder = {.count = rungs};
-    FlowVector *flows[FLOW_LADDER_MOST_RUNGS + 1] = {0};
+    FlowVector *flows[FLOW_LADDER_MAX_RUNGS + 1] = {0};
     for (int k = 0; k < rungs; k++) {
         const int columns = divide_up(width, 1 << k), rows = divide_up(height, 1 << k);
         ladder.rungs[k] = (FlowRung){

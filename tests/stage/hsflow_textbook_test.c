@@ -147,7 +147,7 @@ static void test_tiling_choices(void) {
     static const int sides[] = {1, 30, 33, 64, 65, 480, 1920, 65535};
     for (size_t x = 0; x < COUNT_OF(sides); x++)
         for (size_t y = 0; y < COUNT_OF(sides); y++)
-            for (int iterations = 1; iterations <= HSFLOW_MOST_ITERATIONS; iterations *= 10)
+            for (int iterations = 1; iterations <= HSFLOW_MAX_ITERATIONS; iterations *= 10)
                 for (int multiprocessors = 2; multiprocessors < 200; multiprocessors *= 8)
                     test_tiling_choice(sides[x], sides[y], iterations, multiprocessors);
 }

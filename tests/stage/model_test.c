@@ -46,7 +46,7 @@ static PointPair true_pair(const Scene *scene, bool off_plane) {
 
 static void fit(Trial *trial, ModelKind kind, int count) {
     Error error;
-    ModelParams params = MODEL_DEFAULTS;
+    ModelParams params = MODEL_DEFAULT;
     params.kind = kind;
     params.max_samples = 2000;
     CHECK(model_fit(&params, trial->pairs, (size_t)count, &trial->model, trial->inliers, &error),

@@ -34,7 +34,7 @@ static Frame right_view(int width, int height, bool deep, int shift) {
 static int check_maps(Device *device, const SgmParams *params, const SgmShape *shape,
                       const SgmViews *views, ReferenceMaps expected) {
     Error error;
-    Sgm *sgm = sgm_create(device, params, shape, &error);
+    SgmPlan *sgm = sgm_create(device, params, shape, &error);
     CHECK(sgm, "%s", error.text);
     sgm_run(sgm, views);
     const size_t pixels = pixel_index(0, shape->height, shape->width);

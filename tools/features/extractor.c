@@ -112,7 +112,7 @@ void extractor_destroy(void *context) {
 
 void extractor_estimate(void *context, const StagedItem *staged) {
     const Extractor *extractor = context;
-    features_detect_masked(extractor->features, &staged->frames[0], extractor->mask);
+    features_detect(extractor->features, &staged->frames[0], extractor->mask);
 }
 
 // The records are all points, and then all descriptors.

@@ -12,7 +12,7 @@
 
 enum { MOST_STEP = 10000, USUAL_BOUND = 32 };
 
-_Static_assert((int)FRAME_MOST_SLOTS <= (int)FLOW_MOST_SLOTS, "a method keeps every slot's frame");
+_Static_assert((int)FRAME_MOST_SLOTS <= (int)FLOW_MAX_SLOTS, "a method keeps every slot's frame");
 
 static const Format FORMATS[] = {FORMAT_FLO,  FORMAT_PNG, FORMAT_NPY,
                                  FORMAT_JPEG, FORMAT_TSV, FORMAT_UNKNOWN};

@@ -43,7 +43,7 @@ static bool fit_motion(const TrackerSettings *settings, const TrackRow *rows, si
             pairs[(*followed)++] =
                 (PointPair){rows[i].before.x, rows[i].before.y, track->x, track->y};
     }
-    ModelParams params = MODEL_DEFAULTS;
+    ModelParams params = MODEL_DEFAULT;
     params.kind = settings->motion;
     params.threshold = settings->motion_tolerance;
     params.max_samples = MOTION_SAMPLES;

@@ -30,7 +30,7 @@ typedef struct {
     const TrackerSettings *settings;
     int width, height;
     uint8_t *mask; // device memory, or NULL
-    Lk *lk;
+    LkPlan *lk;
     FeaturesPlan *detector; // NULL for given points and for a grid
     Roster roster;
     LkTrack *followed;
@@ -207,7 +207,7 @@ bool tracker_begin(void *plan, const Item *item, const StagedItem *staged, bool 
     if (item->position == 0) {
         roster_clear(&tracker->roster);
         if (tracker->detector)
-            features_detect_masked(tracker->detector, &staged->frames[0], tracker->mask);
+            features_detect(tracker->detector, &staged->frames[0], tracker->mask);
         if (!start_tracks(tracker, error))
             return false;
     }
@@ -223,7 +223,7 @@ void tracker_estimate(void *plan, const StagedItem *staged) {
     const Tracker *tracker = plan;
     lk_estimate(tracker->lk, staged->slots[0], staged->slots[1]);
     if (tracker->detector && replenishes(tracker->settings))
-        features_detect_masked(tracker->detector, &staged->frames[1], tracker->mask);
+        features_detect(tracker->detector, &staged->frames[1], tracker->mask);
 }
 
 // Rows for the roster's tracks from `first` on, in the state that `tracks` gives them.

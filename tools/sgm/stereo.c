@@ -16,7 +16,7 @@ typedef struct {
     int width, height; // of one view
     uint8_t *mask;
     SgmParams params; // those of `sgm`
-    Sgm *sgm;
+    SgmPlan *sgm;
     size_t aside;    // bytes_aside() when that was planned
     SurveyPair pair; // the current item
     SgmSurvey survey;

@@ -7,7 +7,7 @@
 namespace {
 
 constexpr int TILE_COLUMNS = WARP_SIZE - 2 * CHOOSE_RADIUS, TILE_ROWS = 8;
-constexpr int ROWS = TILE_ROWS + 2 * CHOOSE_RADIUS, MOST_WARPS = 16;
+constexpr int ROWS = TILE_ROWS + 2 * CHOOSE_RADIUS, MAX_WARPS = 16;
 
 struct __align__(8) Choice {
     float cost;
@@ -55,7 +55,7 @@ __device__ __forceinline__ void try_candidates(const ChooseJob &job, int left, i
     }
 }
 
-__global__ void __launch_bounds__(MOST_WARPS *WARP_SIZE)
+__global__ void __launch_bounds__(MAX_WARPS *WARP_SIZE)
     choose(const __grid_constant__ ChooseJob job) {
     auto *bests = dynamic_shared<Choice[TILE_ROWS][WARP_SIZE]>(); // by warp
     const int left = blockIdx.x * TILE_COLUMNS, top = blockIdx.y * TILE_ROWS, lane = threadIdx.x;
@@ -94,7 +94,7 @@ void hsflow_choose_cuda(Device *device, const ChooseJob *job) {
                     divide_up(job->splines.height, TILE_ROWS));
     const int wanted = WARPS_TO_FILL_MULTIPROCESSOR * cuda_device(device)->multiprocessors /
                        static_cast<int>(grid.x * grid.y);
-    const int turns = divide_up(candidate_count(job), clamp_int(wanted, 1, MOST_WARPS));
+    const int turns = divide_up(candidate_count(job), clamp_int(wanted, 1, MAX_WARPS));
     const int warps = divide_up(candidate_count(job), turns);
     launch_early(device, choose,
                  {grid, dim3(WARP_SIZE, warps), sizeof(Choice) * warps * TILE_ROWS * WARP_SIZE},

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int TILE_COLUMNS = 2 * WARP_SIZE, ROWS = 4, MOST_WARPS = 16;
+constexpr int TILE_COLUMNS = 2 * WARP_SIZE, ROWS = 4, MAX_WARPS = 16;
 constexpr int HALO = 10; // five sweeps a pass
 static_assert(ROWS % 2 == 0, "every patch starts on an even pixel");
 
@@ -24,7 +24,7 @@ struct Patch {
 
 // Of the pixels that are not due, by warp. Zeros stand before the first warp and after the last.
 struct Edges {
-    FlowVector top[MOST_WARPS + 1][WARP_SIZE], bottom[1 + MOST_WARPS][WARP_SIZE];
+    FlowVector top[MAX_WARPS + 1][WARP_SIZE], bottom[1 + MAX_WARPS][WARP_SIZE];
 };
 
 template <typename Sample>
@@ -89,7 +89,7 @@ __device__ __forceinline__ void half_sweep(Patch &patch, Edges &edges) {
     update_row(patch, LAST, LAST_DUE, patch.flows[LAST - 1][LAST_DUE], edges.top[warp + 1][lane]);
 }
 
-__global__ void __launch_bounds__(MOST_WARPS *WARP_SIZE, 1) relax(const RelaxPass pass) {
+__global__ void __launch_bounds__(MAX_WARPS *WARP_SIZE, 1) relax(const RelaxPass pass) {
     __shared__ Edges edges[2]; // one for each half, so that a half needs one barrier
     const HsflowSpan columns = hsflow_span(pass.columns, blockIdx.x),
                      rows = hsflow_span(pass.rows, blockIdx.y);
@@ -117,10 +117,10 @@ __global__ void __launch_bounds__(MOST_WARPS *WARP_SIZE, 1) relax(const RelaxPas
 // Low tiles finish sooner, as long as each has a multiprocessor to itself.
 int choose_warps(const RelaxJob &job, int tiles_across, int multiprocessors) {
     const int whole_level = divide_up(job.height, ROWS);
-    if (whole_level <= MOST_WARPS && tiles_across == 1)
+    if (whole_level <= MAX_WARPS && tiles_across == 1)
         return whole_level;
     int warps = min(2 * HALO / ROWS + 3, whole_level);
-    while (warps < min(MOST_WARPS, whole_level) &&
+    while (warps < min(MAX_WARPS, whole_level) &&
            tiles_across * hsflow_tile_count({job.height, warps * ROWS, HALO}) > multiprocessors)
         warps++;
     return warps;

@@ -1,7 +1,7 @@
 // One pixel's update, and the passes that both back ends cut the sweeps into.
 #pragma once
 
-#include "kernels/hsflow/hsflow_tiles.h"
+#include "kernels/hsflow/hsflow_halos.h"
 #include "kernels/hsflow/robust/robust_stages.h"
 
 // Of a pixel's four neighbours.

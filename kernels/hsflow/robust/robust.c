@@ -5,9 +5,9 @@
 
 enum {
     FIRST_COARSE_LEVEL = 2,
-    LEAST_SEARCHED_SIDE = 8, // on a smaller level, a chance match could send all flow astray
+    MIN_SEARCHED_SIDE = 8, // on a smaller level, a chance match could send all flow astray
     FARTHEST_NEIGHBOUR = 16,
-    MOST_COARSE_PROPAGATIONS = 2, // more would wipe out small objects that the search has found
+    MAX_COARSE_PROPAGATIONS = 2, // more would wipe out small objects that the search has found
 };
 
 static const float CONTRAST_SIGMA = 1.5f;
@@ -45,9 +45,9 @@ static FlowVector *choose_vectors(const RobustScheme *scheme, Device *device,
                                   const HsflowLevel *level, SplinePair splines) {
     const HsflowParams *params = level->params;
     const bool searched = params->search > 0 && level->index >= FIRST_COARSE_LEVEL &&
-                          min_int(splines.width, splines.height) >= LEAST_SEARCHED_SIDE;
+                          min_int(splines.width, splines.height) >= MIN_SEARCHED_SIDE;
     const int rounds = level->index >= FIRST_COARSE_LEVEL
-                           ? min_int(params->propagations, MOST_COARSE_PROPAGATIONS)
+                           ? min_int(params->propagations, MAX_COARSE_PROPAGATIONS)
                            : params->propagations;
     FlowVector *flow = level->flow, *other = scheme->chosen;
     for (int round = searched ? -1 : 0; round < rounds; round++) {

@@ -12,7 +12,7 @@
 
 typedef struct {
     Pyramid normalised;
-    Pyramid splines[FLOW_MOST_SLOTS];
+    Pyramid splines[FLOW_MAX_SLOTS];
     RobustSystem system;
     FlowVector *chosen, *relaxed;
     float *scratch;

@@ -4,22 +4,23 @@
 
 namespace {
 
-constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 16, RIM = HSFLOW_DERIVATIVE_RADIUS;
-constexpr int BLOCK_ROWS = 8, THREADS = TILE_WIDTH * BLOCK_ROWS;
-constexpr int WARPED_WIDTH = TILE_WIDTH + 2 * RIM, WARPED_HEIGHT = TILE_HEIGHT + 2 * RIM;
+constexpr int TILE_COLUMNS = 32, TILE_ROWS = 16, RIM = HSFLOW_DERIVATIVE_RADIUS;
+constexpr int BLOCK_ROWS = 8, THREADS = TILE_COLUMNS * BLOCK_ROWS;
+constexpr int WARPED_COLUMNS = TILE_COLUMNS + 2 * RIM, WARPED_ROWS = TILE_ROWS + 2 * RIM;
 
 struct WarpedTile {
-    float mean[WARPED_HEIGHT][WARPED_WIDTH];
-    float change[WARPED_HEIGHT][WARPED_WIDTH];
-    float visibility[WARPED_HEIGHT][WARPED_WIDTH];
+    float mean[WARPED_ROWS][WARPED_COLUMNS];
+    float change[WARPED_ROWS][WARPED_COLUMNS];
+    float visibility[WARPED_ROWS][WARPED_COLUMNS];
 };
 
 __device__ void warp_tile(const HsflowLineariseJob &job, int left, int top, WarpedTile &tile) {
-    const int thread = static_cast<int>(threadIdx.y * TILE_WIDTH + threadIdx.x);
+    const int thread = static_cast<int>(threadIdx.y * TILE_COLUMNS + threadIdx.x);
 #pragma unroll
-    for (int first = 0; first < WARPED_WIDTH * WARPED_HEIGHT; first += THREADS) {
-        const int column = (first + thread) % WARPED_WIDTH, row = (first + thread) / WARPED_WIDTH;
-        if (row >= WARPED_HEIGHT)
+    for (int first = 0; first < WARPED_COLUMNS * WARPED_ROWS; first += THREADS) {
+        const int column = (first + thread) % WARPED_COLUMNS,
+                  row = (first + thread) / WARPED_COLUMNS;
+        if (row >= WARPED_ROWS)
             break;
         const int x = clamp_int(left + column - RIM, 0, job.width - 1);
         const int y = clamp_int(top + row - RIM, 0, job.height - 1);
@@ -40,16 +41,16 @@ __device__ HsflowConstraint constraint_at(const WarpedTile &tile, int x, int y, 
         tile.change[y][x], tile.visibility[y][x], alpha);
 }
 
-__global__ void __launch_bounds__(THREADS) linearise_kernel(const HsflowLineariseJob job) {
+__global__ void __launch_bounds__(THREADS) linearise(const HsflowLineariseJob job) {
     __shared__ WarpedTile tile;
-    const int left = static_cast<int>(blockIdx.x) * TILE_WIDTH;
-    const int top = static_cast<int>(blockIdx.y) * TILE_HEIGHT;
+    const int left = static_cast<int>(blockIdx.x) * TILE_COLUMNS;
+    const int top = static_cast<int>(blockIdx.y) * TILE_ROWS;
     await_earlier_kernels();
     warp_tile(job, left, top, tile);
     __syncthreads();
 
     const int x = thread_x(), stride = hsflow_stride(job.width);
-    const int bottom = min_int(top + TILE_HEIGHT, job.height);
+    const int bottom = min_int(top + TILE_ROWS, job.height);
     for (int y = top + static_cast<int>(threadIdx.y); x < stride && y < bottom; y += BLOCK_ROWS) {
         const HsflowConstraint constraint =
             x < job.width ? constraint_at(tile, x - left + RIM, y - top + RIM, job.alpha)
@@ -64,6 +65,6 @@ __global__ void __launch_bounds__(THREADS) linearise_kernel(const HsflowLinearis
 } // namespace
 
 void hsflow_linearise_cuda(Device *device, const HsflowLineariseJob *job) {
-    const dim3 grid(divide_up(job->width, TILE_WIDTH), divide_up(job->height, TILE_HEIGHT));
-    launch_early(device, linearise_kernel, {grid, dim3(TILE_WIDTH, BLOCK_ROWS)}, *job);
+    const dim3 grid(divide_up(job->width, TILE_COLUMNS), divide_up(job->height, TILE_ROWS));
+    launch_early(device, linearise, {grid, dim3(TILE_COLUMNS, BLOCK_ROWS)}, *job);
 }

@@ -1,7 +1,7 @@
 // The Jacobi iterations of a warp, in passes whose halo is a pixel for each iteration.
 #pragma once
 
-#include "kernels/hsflow/hsflow_tiles.h"
+#include "kernels/hsflow/hsflow_halos.h"
 #include "kernels/hsflow/textbook/textbook_stages.h"
 
 typedef struct {

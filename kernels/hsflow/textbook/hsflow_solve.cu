@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int PATCH_WIDTH = HSFLOW_PATCH_WIDTH, MOST_THREADS = HSFLOW_MOST_THREADS;
+constexpr int PATCH_WIDTH = HSFLOW_PATCH_WIDTH, MAX_THREADS = HSFLOW_MAX_THREADS;
 constexpr int COMPONENTS = 2; // u and v
 
 struct __align__(16) PatchRow {
@@ -23,8 +23,8 @@ struct Patch {
 // The patches' outer rows, by thread. Zeros stand before the first line of patches and after the
 // last.
 struct Edges {
-    PatchRow top[COMPONENTS][MOST_THREADS + WARP_SIZE];
-    PatchRow bottom[COMPONENTS][WARP_SIZE + MOST_THREADS];
+    PatchRow top[COMPONENTS][MAX_THREADS + WARP_SIZE];
+    PatchRow bottom[COMPONENTS][WARP_SIZE + MAX_THREADS];
 };
 
 // For the first line of threads.
@@ -217,8 +217,8 @@ __device__ __forceinline__ void prefetch_later_tile(const HsflowPass &pass, Tile
 }
 
 template <int ROWS>
-__global__ void __launch_bounds__(MOST_THREADS, 1)
-    solve_kernel(const HsflowPass pass, const TileOrder order) {
+__global__ void __launch_bounds__(MAX_THREADS, 1)
+    solve(const HsflowPass pass, const TileOrder order) {
     // Iterations take turns with the two, so one barrier each is enough.
     __shared__ Edges edges[2];
     const HsflowSpan columns = hsflow_span(pass.columns, static_cast<int>(blockIdx.x));
@@ -248,9 +248,9 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
 } // namespace
 
 void hsflow_solve_tiled(Device *device, const HsflowSolveJob *job, HsflowTiling tiling) {
-    const auto kernel = tiling.patch_rows == 2   ? solve_kernel<2>
-                        : tiling.patch_rows == 4 ? solve_kernel<4>
-                                                 : solve_kernel<7>;
+    const auto kernel = tiling.patch_rows == 2   ? solve<2>
+                        : tiling.patch_rows == 4 ? solve<4>
+                                                 : solve<7>;
     const HsflowAxis columns = hsflow_tiling_columns(tiling, job->width);
     const HsflowAxis rows = hsflow_tiling_rows(tiling, job->height);
     const LaunchShape shape = {dim3(hsflow_tile_count(columns), hsflow_tile_count(rows)),

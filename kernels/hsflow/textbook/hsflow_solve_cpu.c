@@ -10,8 +10,8 @@
 #endif
 
 enum {
-    TILE_WIDTH = 128,
-    TILE_HEIGHT = 96,
+    TILE_COLUMNS = 128,
+    TILE_ROWS = 96,
     PASS_ITERATIONS = 8,
     SWEEP_ITERATIONS = 4,
     VECTOR = 8, // rows start and end on a multiple, so their loops need no remainder
@@ -19,17 +19,17 @@ enum {
 
 // Pixel x is at VECTOR + x, between zeros.
 typedef struct {
-    float u[TILE_WIDTH + 2 * VECTOR], v[TILE_WIDTH + 2 * VECTOR];
+    float u[TILE_COLUMNS + 2 * VECTOR], v[TILE_COLUMNS + 2 * VECTOR];
 } IncrementRow;
 
 // The terms of HsflowStep.
 typedef struct {
-    float uu[TILE_WIDTH], uv[TILE_WIDTH], vv[TILE_WIDTH], u[TILE_WIDTH], v[TILE_WIDTH];
+    float uu[TILE_COLUMNS], uv[TILE_COLUMNS], vv[TILE_COLUMNS], u[TILE_COLUMNS], v[TILE_COLUMNS];
 } StepRow;
 
 typedef struct {
-    StepRow steps[TILE_HEIGHT];
-    IncrementRow increments[2][TILE_HEIGHT + 2]; // by parity of iteration; row y is at 1 + y
+    StepRow steps[TILE_ROWS];
+    IncrementRow increments[2][TILE_ROWS + 2]; // by parity of iteration; row y is at 1 + y
 } TileMemory;
 
 static_assert(sizeof(TileMemory) <= HSFLOW_SOLVE_SCRATCH * sizeof(float), "too little scratch");
@@ -173,8 +173,8 @@ static void solve_tiles(const void *context, size_t begin, size_t end, size_t wo
         Tile tile = {.memory = (TileMemory *)(job->scratch + worker * HSFLOW_SOLVE_SCRATCH),
                      .columns = hsflow_span(pass->columns, index % across),
                      .rows = hsflow_span(pass->rows, index / across)};
-        tile.width = min_int(TILE_WIDTH, pass->columns.size - tile.columns.origin);
-        tile.height = min_int(TILE_HEIGHT, pass->rows.size - tile.rows.origin);
+        tile.width = min_int(TILE_COLUMNS, pass->columns.size - tile.columns.origin);
+        tile.height = min_int(TILE_ROWS, pass->rows.size - tile.rows.origin);
         load_tile(pass, &tile);
         for (int first = 0; first < pass->iterations; first += SWEEP_ITERATIONS)
             sweep(pass, &tile, first, min_int(first + SWEEP_ITERATIONS, pass->iterations));
@@ -185,8 +185,8 @@ static void solve_tiles(const void *context, size_t begin, size_t end, size_t wo
 
 void CPU_STAGE(hsflow_solve)(Device *device, const HsflowSolveJob *job) {
     const int halo = min_int(PASS_ITERATIONS, job->iterations);
-    const HsflowAxis columns = {job->width, TILE_WIDTH, halo};
-    const HsflowAxis rows = {job->height, TILE_HEIGHT, halo};
+    const HsflowAxis columns = {job->width, TILE_COLUMNS, halo};
+    const HsflowAxis rows = {job->height, TILE_ROWS, halo};
     const int tiles = hsflow_tile_count(columns) * hsflow_tile_count(rows);
     const int passes = tiles == 1 ? 1 : divide_up(job->iterations, halo);
     for (int index = 0; index < passes; index++) {

@@ -6,19 +6,19 @@
 
 BEGIN_C_API
 
-enum { HSFLOW_PATCH_WIDTH = HSFLOW_ROW_ALIGNMENT, HSFLOW_MOST_THREADS = 256 };
+enum { HSFLOW_PATCH_WIDTH = HSFLOW_ROW_ALIGNMENT, HSFLOW_MAX_THREADS = 256 };
 
 // A block of `lanes` x `lines` threads, each with a patch of HSFLOW_PATCH_WIDTH x `patch_rows`.
 typedef struct {
     int lanes;      // 8, 16 or 32
-    int lines;      // making whole warps, up to HSFLOW_MOST_THREADS
+    int lines;      // making whole warps, up to HSFLOW_MAX_THREADS
     int patch_rows; // 2, 4 or 7, the most that a thread's 255 registers hold
     int pass_iterations;
 } HsflowTiling;
 
 // The registers of a multiprocessor hold at least so many blocks.
 static inline int hsflow_resident_blocks(int lanes, int lines) {
-    return HSFLOW_MOST_THREADS / (lanes * lines);
+    return HSFLOW_MAX_THREADS / (lanes * lines);
 }
 
 // Tiles start on whole patches.

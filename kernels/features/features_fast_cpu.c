@@ -1,8 +1,8 @@
 // A task takes a band of one level. It scores every pixel without a branch, keeping three rows of
 // scores, and finds the Harris response of their peaks while the samples are still in the cache.
 #include "kernels/features/fast_math.h"
-#include "kernels/features/features_ranking.h"
 #include "kernels/features/flags_cpu.h"
+#include "kernels/features/ranking_math.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>

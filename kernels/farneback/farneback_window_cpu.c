@@ -3,7 +3,7 @@
 // leaves no rounding error beside it, and the result does not depend on the tiling.
 #include "kernels/farneback/window_cpu.h"
 
-#include "kernels/farneback/fit_span.h"
+#include "kernels/farneback/fit_span_cpu.h"
 
 #ifdef __AVX2__
 enum { LANES = 8 };
@@ -14,7 +14,7 @@ enum { LANES = 4 };
 // Sums stay in registers across a loop of run-time length, which plain loops do not achieve.
 typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
-enum { TILES_PER_WORKER = 2, LEAST_TILE_ROWS = 24 };
+enum { TILES_PER_WORKER = 2, MIN_TILE_ROWS = 24 };
 enum {
     CACHED_TILE_ROWS = 160,
     CACHED_MAX_RADIUS = 12, // wider windows waste too much on margins
@@ -204,7 +204,7 @@ static void refine_in_parallel(Device *device, RefineJob job, const Refinement *
     const int columns = round_up(divide_up(job.width, fewest_strips), LANES);
     const int strips = divide_up(job.width, columns), workers = (int)device_worker_count(device);
     const int wanted_bands = workers > 1 ? divide_up(TILES_PER_WORKER * workers, strips) : 1;
-    const int rows = max_int(divide_up(job.height, wanted_bands), LEAST_TILE_ROWS);
+    const int rows = max_int(divide_up(job.height, wanted_bands), MIN_TILE_ROWS);
     const Tiling tiling = {&job, refinement, strips, columns, round_up(rows, WINDOW_RUN_ROWS)};
     const size_t tiles = (size_t)strips * (size_t)divide_up(job.height, tiling.tile_rows);
     for (int step = 0; step < steps; step++, swap_fields(&job))

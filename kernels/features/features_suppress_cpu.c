@@ -1,4 +1,4 @@
-#include "kernels/features/features_suppress.h"
+#include "kernels/features/suppress_math.h"
 
 enum { ROWS_PER_TASK = 2, BATCH_CAPACITY = 8 * CELL_CAPACITY };
 

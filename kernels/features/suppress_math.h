@@ -1,7 +1,7 @@
 // The search of the grid for a stronger corner nearby, for both back ends.
 #pragma once
 
-#include "kernels/features/features_ranking.h"
+#include "kernels/features/ranking_math.h"
 
 #if defined(__AVX2__) && !defined(__CUDACC__)
 #include <immintrin.h>

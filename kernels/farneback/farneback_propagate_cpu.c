@@ -1,4 +1,4 @@
-#include "kernels/farneback/fit_span.h"
+#include "kernels/farneback/fit_span_cpu.h"
 #include "kernels/farneback/groups_cpu.h"
 #include "kernels/farneback/window_cpu.h"
 #include "kernels/shared/rows_cpu.h"

@@ -1,6 +1,6 @@
 // A row is fitted in spans that stay in the first-level cache: down the columns, then across.
 #include "kernels/farneback/farneback_stages.h"
-#include "kernels/farneback/fit_span.h"
+#include "kernels/farneback/fit_span_cpu.h"
 
 enum { BAND_ROWS = 8, PADDED_SPAN = SPAN + 2 * FARNEBACK_MAX_POLY_N };
 enum { DEFAULT_RADIUS = 3, CLASSIC_RADIUS = 5 }; // the presets' poly_n

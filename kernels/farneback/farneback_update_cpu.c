@@ -1,5 +1,5 @@
 // Three loops, so that the scattered reads in the second do not keep the others from vectorising.
-#include "kernels/farneback/fit_span.h"
+#include "kernels/farneback/fit_span_cpu.h"
 #include "kernels/farneback/groups_cpu.h"
 #include "kernels/farneback/window_cpu.h"
 

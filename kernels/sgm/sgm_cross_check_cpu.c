@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TASK_ROWS = 8 };
+enum { ROWS_PER_TASK = 8 };
 
 // The row, as disparities, with its end pixels repeated once.
 static void load_row(const SgmFilterJob *job, bool right, int y, float *restrict padded) {
@@ -57,5 +57,5 @@ static void check_rows(const void *context, size_t begin, size_t end, size_t wor
 }
 
 void CPU_STAGE(sgm_cross_check)(Device *device, const SgmFilterJob *job) {
-    thread_pool_run(device->pool, (size_t)job->height, TASK_ROWS, check_rows, job);
+    thread_pool_run(device->pool, (size_t)job->height, ROWS_PER_TASK, check_rows, job);
 }

@@ -1,15 +1,15 @@
 // A task takes a tile of one level, narrow enough for its few rows of greys, sums and responses to
 // stay in the first cache.
-#include "kernels/features/features_ranking.h"
 #include "kernels/features/flags_cpu.h"
 #include "kernels/features/harris_math.h"
+#include "kernels/features/ranking_math.h"
 
 enum {
-    TILE_WIDTH = 15 * CELL_SIDE,
-    TILE_HEIGHT = 8 * CELL_SIDE,
+    TILE_COLUMNS = 15 * CELL_SIDE,
+    TILE_ROWS = 8 * CELL_SIDE,
     VECTOR = 8, // rows are worked to a multiple of this, which LEVEL_PADDING allows
     SAMPLES_PER_LINE = 64 / sizeof(LevelSample),
-    PITCH = TILE_WIDTH + 2 * VECTOR,
+    PITCH = TILE_COLUMNS + 2 * VECTOR,
 };
 _Static_assert(PITCH % FLAGS_PER_WORD == 0, "flags are read a word at a time");
 
@@ -131,11 +131,11 @@ PORTABLE void scan_tile(const FeaturesJob *job, Tile tile, int window) {
 }
 
 static int tiles_across(const FeatureLevel *level) {
-    return divide_up(level->width, TILE_WIDTH);
+    return divide_up(level->width, TILE_COLUMNS);
 }
 
 static size_t tile_count(const FeatureLevel *level) {
-    return pixel_index(0, divide_up(level->height, TILE_HEIGHT), tiles_across(level));
+    return pixel_index(0, divide_up(level->height, TILE_ROWS), tiles_across(level));
 }
 
 // Tiles are numbered through all levels, and cut to the border.
@@ -143,11 +143,11 @@ static Tile find_tile(const FeaturesJob *job, size_t index) {
     const FeatureLevel *levels = job->features.pyramid.levels, *level = levels;
     while (index >= tile_count(level))
         index -= tile_count(level++);
-    const int left = (int)index % tiles_across(level) * TILE_WIDTH;
-    const int top = (int)index / tiles_across(level) * TILE_HEIGHT;
+    const int left = (int)index % tiles_across(level) * TILE_COLUMNS;
+    const int top = (int)index / tiles_across(level) * TILE_ROWS;
     return (Tile){(int)(level - levels), max_int(left, job->border), max_int(top, job->border),
-                  min_int(left + TILE_WIDTH, level->width - job->border),
-                  min_int(top + TILE_HEIGHT, level->height - job->border)};
+                  min_int(left + TILE_COLUMNS, level->width - job->border),
+                  min_int(top + TILE_ROWS, level->height - job->border)};
 }
 
 static void scan_tiles(const void *context, size_t begin, size_t end, size_t worker) {

@@ -1,7 +1,7 @@
 // Fills holes along the rows, and then rows that have nothing to fill from.
 #include "kernels/sgm/sgm_stages.h"
 
-enum { TASK_ROWS = 16 };
+enum { ROWS_PER_TASK = 16 };
 
 static void fill_rows(const void *context, size_t begin, size_t end, size_t worker) {
     const SgmFilterJob *job = context;
@@ -31,6 +31,6 @@ static void copy_back(const void *context, size_t begin, size_t end, size_t work
 }
 
 void CPU_STAGE(sgm_fill)(Device *device, const SgmFilterJob *job) {
-    thread_pool_run(device->pool, (size_t)job->height, TASK_ROWS, fill_rows, job);
-    thread_pool_run(device->pool, (size_t)job->height, TASK_ROWS, copy_back, job);
+    thread_pool_run(device->pool, (size_t)job->height, ROWS_PER_TASK, fill_rows, job);
+    thread_pool_run(device->pool, (size_t)job->height, ROWS_PER_TASK, copy_back, job);
 }

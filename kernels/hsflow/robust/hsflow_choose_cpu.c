@@ -69,7 +69,7 @@ static void try_candidate(const ChooseJob *job, Tile *tile, int index) {
 }
 
 static void choose_tile(const ChooseJob *job, Tile *tile) {
-    Candidate candidates[CHOOSE_MOST_CANDIDATES];
+    Candidate candidates[CHOOSE_MAX_CANDIDATES];
     for (int row = 0; row < tile->rows; row++) {
         for (int x = 0; x < STRIDE; x++) {
             tile->best_costs[row][x] = INFINITY;

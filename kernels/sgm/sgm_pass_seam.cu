@@ -5,7 +5,7 @@ namespace {
 
 constexpr int BLOCK_THREADS = 256;
 
-__global__ void pass_seam_kernel(const __grid_constant__ SgmSeamJob job) {
+__global__ void pass_seam(const __grid_constant__ SgmSeamJob job) {
     const SgmMatchJob &match = job.match;
     const size_t words = match.gpu.row_bytes / sizeof(unsigned), word = thread_x();
     if (word >= words)
@@ -24,7 +24,7 @@ __global__ void pass_seam_kernel(const __grid_constant__ SgmSeamJob job) {
 
 void sgm_pass_seam_cuda(Device *device, const SgmSeamJob *job) {
     const SgmMatchJob &match = job->match;
-    launch(device, pass_seam_kernel,
+    launch(device, pass_seam,
            cover(match.gpu.row_bytes / sizeof(unsigned), axis_count(&match.params) - 1,
                  dim3(BLOCK_THREADS)),
            *job);

@@ -1,4 +1,4 @@
-#include "kernels/features/features_ranking.h"
+#include "kernels/features/ranking_math.h"
 
 enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, KEY_BITS = 64 };
 

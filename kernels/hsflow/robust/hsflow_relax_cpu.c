@@ -9,7 +9,7 @@
 enum {
     TILE_COLUMNS = 256,
     HALO = 20, // ten sweeps a pass
-    LEAST_TILE_ROWS = 4 * HALO,
+    MIN_TILE_ROWS = 4 * HALO,
     RING_ROWS = HALO + 2,
     HALF = TILE_COLUMNS / 2,
     VECTOR = 8,
@@ -164,7 +164,7 @@ void CPU_STAGE(hsflow_relax)(Device *device, const RelaxJob *job) {
     const int threads = (int)device_worker_count(device), across = hsflow_tile_count(columns);
     const int bands = max_int(divide_up(TILES_PER_THREAD * (threads - 1), across), 1);
     const int tile_rows =
-        max_int(round_up(divide_up(job->height, bands), 2) + 2 * HALO, LEAST_TILE_ROWS);
+        max_int(round_up(divide_up(job->height, bands), 2) + 2 * HALO, MIN_TILE_ROWS);
     const HsflowAxis rows = {job->height, tile_rows, HALO};
     const int passes = divide_up(job->sweeps, HALO / 2);
     for (int index = 0; index < passes; index++) {

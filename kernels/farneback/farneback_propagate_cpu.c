@@ -1,5 +1,6 @@
 #include "kernels/farneback/fit_span_cpu.h"
 #include "kernels/farneback/groups_cpu.h"
+#include "kernels/farneback/propagate_math.h"
 #include "kernels/farneback/window_cpu.h"
 #include "kernels/shared/rows_cpu.h"
 

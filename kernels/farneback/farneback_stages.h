@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/device/stage.h"
+#include "kernels/farneback/shrink_math.h"
 #include "kernels/farneback/window_math.h"
 
 typedef struct {

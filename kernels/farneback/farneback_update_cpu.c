@@ -1,6 +1,7 @@
 // Three loops, so that the scattered reads in the second do not keep the others from vectorising.
 #include "kernels/farneback/fit_span_cpu.h"
 #include "kernels/farneback/groups_cpu.h"
+#include "kernels/farneback/update_math.h"
 #include "kernels/farneback/window_cpu.h"
 
 typedef struct __attribute__((aligned(32))) {

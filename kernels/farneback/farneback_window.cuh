@@ -3,6 +3,8 @@
 #pragma once
 
 #include "kernels/farneback/farneback_stages.h"
+#include "kernels/farneback/propagate_math.h"
+#include "kernels/farneback/update_math.h"
 
 struct Update {
     static __device__ __forceinline__ Terms terms_at(const RefineJob &job, int x, int y,

@@ -1,7 +1,7 @@
 // The fits of a stretch of a row with an array per term, which is how the CPU's loops vectorise.
 #pragma once
 
-#include "kernels/farneback/farneback_math.h"
+#include "kernels/farneback/expand_math.h"
 
 enum { SPAN = 176 }; // keeps a few such arrays in the first-level cache
 

@@ -1,7 +1,7 @@
 // Neighbouring pixels whose scattered reads are made together.
 #pragma once
 
-#include "kernels/farneback/farneback_math.h"
+#include "kernels/farneback/expand_math.h"
 
 enum { GROUP = 8 };
 

@@ -2,6 +2,7 @@
 // memory: FAST scores for two pixels a thread, their peaks, and a Harris response for each peak.
 #include "kernels/device/launch.cuh"
 #include "kernels/features/fast_math.h"
+#include "kernels/features/harris_math.h"
 #include "kernels/features/ranking_math.h"
 
 namespace {

@@ -2,6 +2,7 @@
 // scores, and finds the Harris response of their peaks while the samples are still in the cache.
 #include "kernels/features/fast_math.h"
 #include "kernels/features/flags_cpu.h"
+#include "kernels/features/harris_math.h"
 #include "kernels/features/ranking_math.h"
 
 #ifdef __AVX2__

@@ -1,4 +1,5 @@
-// The per-pixel maths of both back ends: resampling, the Harris response and the angle.
+// The levels in fixed point: their samples, and places between them. The descriptors rest on this,
+// so what it computes must not change.
 #pragma once
 
 #include "kernels/features/features.h"
@@ -60,37 +61,4 @@ PORTABLE LevelPlace keypoint_place(const Keypoint *point) {
     const LevelPlace place = {point->column * BLEND_ONE + point->shift_x * per_shift,
                               point->row * BLEND_ONE + point->shift_y * per_shift};
     return place;
-}
-
-// Sums of products of Sobel slopes. For the same bits everywhere, each column of the window is
-// summed downwards, and then the columns from left to right.
-typedef struct {
-    float xx, xy, yy;
-} SlopeSums;
-
-// `weight` is the sum of the window's weights along one axis.
-PORTABLE float harris_response(SlopeSums sums, int weight, float k) {
-    const float sobel_gain = 8.0f * LEVEL_WHITE;
-    const float to_mean = 1 / (sobel_gain * sobel_gain * (float)(weight * weight));
-    const float xx = sums.xx * to_mean, xy = sums.xy * to_mean, yy = sums.yy * to_mean;
-    return xx * yy - xy * xy - k * (xx + yy) * (xx + yy);
-}
-
-// The direction of (x, y) in degrees, in [0, 360) and good to 1e-4. The libraries' atan2f() differ
-// between back ends, so this folds the angle to within 22.5 degrees and sums the Taylor series.
-PORTABLE float direction_degrees(int x, int y) {
-    const float tan_22_5 = 0.41421356f, degrees_per_radian = 57.29578f;
-    if (x == 0 && y == 0)
-        return 0;
-    const float across = fabsf((float)x), down = fabsf((float)y);
-    const float slope = across < down ? across / down : down / across;
-    const float t = slope > tan_22_5 ? (slope - 1) / (slope + 1) : slope;
-    float series = 0;
-    for (int power = 13; power > 0; power -= 2)
-        series = 1 / (float)power - t * t * series;
-    float angle = degrees_per_radian * t * series + (slope > tan_22_5 ? 45.0f : 0.0f);
-    angle = across < down ? 90 - angle : angle;
-    angle = x < 0 ? 180 - angle : angle;
-    angle = y < 0 ? 360 - angle : angle;
-    return angle < 360 ? angle : 0;
 }

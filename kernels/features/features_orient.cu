@@ -1,6 +1,7 @@
 // A warp to a point, and a lane to each column of its patch.
 #include "kernels/features/features_math.h"
 #include "kernels/features/features_stages.h"
+#include "kernels/features/orient_math.h"
 #include "kernels/features/point_warps.cuh"
 
 namespace {

@@ -3,6 +3,7 @@
 #include "kernels/features/orient_cpu.h"
 
 #include "kernels/features/blend_cpu.h"
+#include "kernels/features/orient_math.h"
 
 #include <string.h>
 

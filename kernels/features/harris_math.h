@@ -1,8 +1,22 @@
-// The dense Harris detector's maths, for both back ends.
+// The Harris response, which also ranks FAST's corners, and the peaks of the dense detector.
 #pragma once
 
 #include "kernels/features/features_math.h"
 #include "kernels/features/features_stages.h"
+
+// Sums of products of Sobel slopes. For the same bits everywhere, each column of the window is
+// summed downwards, and then the columns from left to right.
+typedef struct {
+    float xx, xy, yy;
+} SlopeSums;
+
+// `weight` is the sum of the window's weights along one axis.
+PORTABLE float harris_response(SlopeSums sums, int weight, float k) {
+    const float sobel_gain = 8.0f * LEVEL_WHITE;
+    const float to_mean = 1 / (sobel_gain * sobel_gain * (float)(weight * weight));
+    const float xx = sums.xx * to_mean, xy = sums.xy * to_mean, yy = sums.yy * to_mean;
+    return xx * yy - xy * xy - k * (xx + yy) * (xx + yy);
+}
 
 // From row `window - 1` of Pascal's triangle, which has a byte a weight here so that it folds to a
 // constant.

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/device/stage.h"
-#include "kernels/shared/flow_resize_math.h"
+#include "kernels/shared/flow_vector.h"
 
 enum { FLOW_VISIBLE = 0, FLOW_OCCLUDED = 255 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/flow/flow_check.h"
+#include "kernels/shared/flow_resize_math.h"
 
 // The round trip may miss by this many pixels, and by this share of the vector's length.
 #define FLOW_CHECK_SLACK 1.0f

@@ -1,7 +1,7 @@
 // What both schemes say about one pixel.
 #pragma once
 
-#include "kernels/shared/flow_resize_math.h"
+#include "kernels/shared/flow_vector.h"
 
 // Brightness constancy, linearised: x u + y v + t = 0. All zero means no constraint.
 typedef struct {

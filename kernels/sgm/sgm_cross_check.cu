@@ -1,7 +1,8 @@
 // The median of both views, and the check of one against the other: a thread per left pixel, which
 // filters the right view only where it looks.
 #include "kernels/device/launch.cuh"
-#include "kernels/sgm/sgm_stages.h"
+#include "kernels/sgm/filter_math.h"
+#include "kernels/shared/median_math.h"
 
 namespace {
 

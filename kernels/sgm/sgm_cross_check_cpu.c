@@ -1,5 +1,6 @@
 // The median of both views, and the check of one against the other.
-#include "kernels/sgm/sgm_stages.h"
+#include "kernels/sgm/filter_math.h"
+#include "kernels/shared/median_math.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Removes small regions by union-find: within 32x16 tiles in shared memory, then across their
 // edges. Only the regions' sizes reach the result, so the order of the atomics does not.
 #include "kernels/device/launch.cuh"
-#include "kernels/sgm/sgm_stages.h"
+#include "kernels/sgm/filter_math.h"
 
 namespace {
 

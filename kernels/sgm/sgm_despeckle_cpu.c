@@ -1,6 +1,6 @@
 // Removes small regions. Runs of a row are joined by union-find: within bands of rows on all
 // threads, then across the seams on one.
-#include "kernels/sgm/sgm_stages.h"
+#include "kernels/sgm/filter_math.h"
 
 enum { BAND_ROWS = 32 };
 

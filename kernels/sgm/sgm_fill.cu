@@ -1,6 +1,6 @@
 // Fills holes along the rows, a warp to each, and then rows that have nothing to fill from.
 #include "kernels/device/launch.cuh"
-#include "kernels/sgm/sgm_stages.h"
+#include "kernels/sgm/filter_math.h"
 
 namespace {
 

@@ -1,5 +1,5 @@
 // Fills holes along the rows, and then rows that have nothing to fill from.
-#include "kernels/sgm/sgm_stages.h"
+#include "kernels/sgm/filter_math.h"
 
 enum { ROWS_PER_TASK = 16 };
 

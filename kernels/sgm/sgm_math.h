@@ -1,8 +1,8 @@
-// Per-pixel rules that both back ends follow. A `level` is a disparity less min_disparity.
+// Per-pixel rules of the paths and the winners. A `level` is a disparity less min_disparity.
 #pragma once
 
-#include "kernels/sgm/sgm.h"
-#include "kernels/shared/portable.h"
+#include "kernels/sgm/census_math.h"
+#include "kernels/shared/frame.h"
 
 #define SGM_UNKNOWN INFINITY
 
@@ -13,49 +13,6 @@ enum {
     SGM_LEVEL_MASK = (1 << SGM_LEVEL_BITS) - 1,
     SGM_NO_CANDIDATE = 1 << 30
 };
-
-enum { CENSUS_MAX_REACH_X = 4, CENSUS_MAX_REACH_Y = 3, CENSUS_MAX_BITS = 32 };
-
-PORTABLE int census_bits(SgmCensus census) {
-    return census == SGM_CENSUS_5X5             ? 24
-           : census == SGM_CENSUS_SYMMETRIC_9X7 ? 31
-                                                : CENSUS_MAX_BITS;
-}
-
-// A thermometer code: the Hamming distance of two grows with the difference of their slopes.
-PORTABLE uint32_t gradient_bits(const float *centre, int stride) {
-    const float sobel = (centre[1 - stride] - centre[-1 - stride]) + 2 * (centre[1] - centre[-1]) +
-                        (centre[1 + stride] - centre[-1 + stride]);
-    const float thresholds[] = {-48, -20, -8, -2.5f, 2.5f, 8, 20, 48};
-    uint32_t bits = 0;
-    UNROLLED
-    for (int i = 0; i < 8; i++)
-        bits = 2 * bits + (sobel > thresholds[i]);
-    return bits;
-}
-
-// A bit for each neighbour that is brighter than the centre or, in the symmetric census, than
-// the pixel opposite. `census` should be a constant.
-PORTABLE uint32_t census_word(SgmCensus census, const float *centre, int stride) {
-    const bool symmetric = census == SGM_CENSUS_SYMMETRIC_9X7;
-    uint32_t word = census == SGM_CENSUS_5X5_GRADIENT ? gradient_bits(centre, stride) : 0;
-    UNROLLED
-    for (int dy = -CENSUS_MAX_REACH_Y; dy <= CENSUS_MAX_REACH_Y; dy++) {
-        UNROLLED
-        for (int dx = -CENSUS_MAX_REACH_X; dx <= CENSUS_MAX_REACH_X; dx++) {
-            const int offset = dy * stride + dx;
-            if (symmetric ? offset < 0 : offset != 0 && dx * dx <= 4 && dy * dy <= 4)
-                word = 2 * word + (centre[offset] > centre[symmetric ? -offset : 0]);
-        }
-    }
-    return word;
-}
-
-// The cost of a match outside the right image: worse than a good match and better than chance,
-// so the paths carry the neighbours' disparity into the border.
-PORTABLE int neutral_cost(SgmCensus census) {
-    return census == SGM_CENSUS_5X5 ? 8 : census == SGM_CENSUS_5X5_GRADIENT ? 9 : 10;
-}
 
 PORTABLE int axis_count(const SgmParams *params) {
     return params->paths == SGM_PATHS_8 ? 4 : 2;
@@ -109,19 +66,6 @@ PORTABLE float winner_confidence(Winner winner) {
     return rival == 0 ? 0 : 1 - (float)(winner.best >> SGM_LEVEL_BITS) / (float)rival;
 }
 
-// Of three values from each of three rows.
-PORTABLE float median_of_9(const float *a, const float *b, const float *c) {
-    const float low =
-        greater(greater(lesser(lesser(a[0], b[0]), c[0]), lesser(lesser(a[1], b[1]), c[1])),
-                lesser(lesser(a[2], b[2]), c[2]));
-    const float high =
-        lesser(lesser(greater(greater(a[0], b[0]), c[0]), greater(greater(a[1], b[1]), c[1])),
-               greater(greater(a[2], b[2]), c[2]));
-    const float middle = median_of_3(median_of_3(a[0], b[0], c[0]), median_of_3(a[1], b[1], c[1]),
-                                     median_of_3(a[2], b[2], c[2]));
-    return median_of_3(low, middle, high);
-}
-
 PORTABLE float candidate_disparity(const SgmParams *params, uint32_t candidate) {
     return candidate < SGM_NO_CANDIDATE
                ? (float)(params->min_disparity + (int)(candidate & SGM_LEVEL_MASK))
@@ -133,13 +77,4 @@ PORTABLE int whole_disparity(float disparity) {
     const float lowered = disparity - 0.5f;
     const int truncated = (int)lowered;
     return truncated + ((float)truncated < lowered); // ceilf(), which SSE2 lacks
-}
-
-PORTABLE bool views_agree(const SgmParams *params, int left, float right) {
-    return fabsf((float)left - right) <= (float)params->lr_tolerance;
-}
-
-// False where either is unknown.
-PORTABLE bool same_region(float a, float b, float step) {
-    return fabsf(a - b) <= step;
 }

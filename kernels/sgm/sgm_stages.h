@@ -91,32 +91,6 @@ typedef struct {
 
 enum { SGM_SCRATCH_ROWS = 4 };
 
-PORTABLE void forget_pixel(const SgmFilterJob *job, size_t index) {
-    job->disparity[index] = SGM_UNKNOWN;
-    if (job->confidence)
-        job->confidence[index] = 0;
-}
-
-// Once the rows are filled into `spare`, each is known throughout or not at all. -1 for none.
-PORTABLE int nearest_filled_row(const SgmFilterJob *job, int y) {
-    for (int distance = 0; distance < job->height; distance++) {
-        const int above = max_int(y - distance, 0), below = min_int(y + distance, job->height - 1);
-        if (job->spare[pixel_index(0, above, job->width)] != SGM_UNKNOWN)
-            return above;
-        if (job->spare[pixel_index(0, below, job->width)] != SGM_UNKNOWN)
-            return below;
-    }
-    return -1;
-}
-
-PORTABLE void copy_filled_pixel(const SgmFilterJob *job, int x, int y, int source_row) {
-    const size_t index = pixel_index(x, y, job->width);
-    if (job->views.mask && !job->views.mask[index])
-        return;
-    job->disparity[index] = source_row >= 0 ? job->spare[pixel_index(x, source_row, job->width)]
-                                            : (float)job->params.min_disparity;
-}
-
 // Median and left-right check, from `spare` into `disparity`.
 DECLARE_STAGE(sgm_cross_check, SgmFilterJob)
 // From `disparity` into `spare`.

@@ -2,6 +2,7 @@
 // The outer lanes of a warp are margin.
 #include "kernels/device/launch.cuh"
 #include "kernels/shared/flow_median.h"
+#include "kernels/shared/median_math.h"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/device/stage.h"
-#include "kernels/shared/flow_resize_math.h"
+#include "kernels/shared/flow_vector.h"
 
 enum { FLOW_MEDIAN_RADIUS = 2 };
 
@@ -15,10 +15,3 @@ typedef struct {
 } FlowMedianJob;
 
 DECLARE_STAGE(flow_median, FlowMedianJob)
-
-// Neither the least nor the greatest of four values can be the median of five. Adding 0 to the
-// last one taken makes the sign of a zero the same everywhere.
-PORTABLE float median_of_5(float a, float b, float c, float d, float e) {
-    return median_of_3(greater(lesser(a, b), lesser(c, d)), lesser(greater(a, b), greater(c, d)),
-                       e);
-}

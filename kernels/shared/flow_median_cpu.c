@@ -1,5 +1,6 @@
 // u and v are treated alike, as floats whose neighbours lie two apart.
 #include "kernels/shared/flow_median.h"
+#include "kernels/shared/median_math.h"
 
 enum { BAND_ROWS = 16, SPAN = 512, RADIUS = FLOW_MEDIAN_RADIUS };
 

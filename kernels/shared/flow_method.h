@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/device/device.h"
-#include "kernels/shared/flow_resize_math.h"
+#include "kernels/shared/flow_vector.h"
 #include "kernels/shared/frame.h"
 
 enum { FLOW_MAX_SLOTS = 17 };

@@ -1,12 +1,8 @@
-// One pixel of a resized flow field, for the flow_resize stage and for kernels that fuse it.
+// Bilinear sampling of a flow field, for the flow_resize stage and for others that read between
+// pixels.
 #pragma once
 
-#include "kernels/shared/portable.h"
-
-// Aligned, so that a GPU moves one in a single access.
-typedef struct __attribute__((aligned(8))) {
-    float u, v;
-} FlowVector;
+#include "kernels/shared/flow_vector.h"
 
 // A field, and how it is seen at another size.
 typedef struct {
@@ -50,16 +46,6 @@ PORTABLE ResizeTap resize_tap(float index, float step, int source_count) {
     const int first = min_int((int)position, source_count - 1);
     const ResizeTap tap = {first, min_int(first + 1, source_count - 1), position - (float)first};
     return tap;
-}
-
-PORTABLE FlowVector flow_sum(FlowVector a, FlowVector b) {
-    const FlowVector sum = {a.u + b.u, a.v + b.v};
-    return sum;
-}
-
-PORTABLE FlowVector flow_blend(FlowVector a, FlowVector b, float share) {
-    const FlowVector blend = {a.u + share * (b.u - a.u), a.v + share * (b.v - a.v)};
-    return blend;
 }
 
 PORTABLE FlowVector flow_resize_sample(const FlowResize *resize, ResizeTap column, ResizeTap row) {

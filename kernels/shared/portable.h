@@ -52,10 +52,6 @@ PORTABLE float clamp_float(float value, float least, float most) {
     return lesser(greater(value, least), most);
 }
 
-PORTABLE float median_of_3(float a, float b, float c) {
-    return greater(lesser(a, b), lesser(greater(a, b), c));
-}
-
 // For a position from -0.5 on. Unlike lround(), it vectorises.
 PORTABLE int nearest_index(float position) {
     const float from_edge = position + 0.5f;

@@ -1,30 +1,9 @@
-// The per-pixel maths of preparing a frame. Around a pixel, it is modelled as
+// Polynomial expansion. Around a pixel, a frame is modelled as
 //   f(p) = c + b'p + p'Ap,   b = (x, y),   A = [xx, xy/2; xy/2, yy].
 // Moving it by d keeps A and turns b into b - 2Ad, so two fits give two equations for d.
 #pragma once
 
 #include "kernels/farneback/farneback.h"
-
-// ---- Pyramid
-
-// Mirrors about the first and the last sample.
-PORTABLE int mirror_index(int index, int count) {
-    const int folded = index < 0 ? -index : index;
-    return max_int(min_int(folded, 2 * (count - 1) - folded), 0);
-}
-
-// A level samples the blurred frame between pixels. Blur and interpolation together are one
-// filter of 2 radius + 2 taps, from `radius` before the first of the two pixels.
-PORTABLE int shrink_tap_count(int radius) {
-    return 2 * radius + 2;
-}
-
-// `blur` has a zero before and after its weights.
-PORTABLE float shrink_weight(const float *blur, int tap, float share) {
-    return mul_add(share, blur[tap] - blur[tap + 1], blur[tap + 1]);
-}
-
-// ---- Polynomial expansion
 
 // A fit's terms but xy, which has its own array so that these are one aligned load.
 typedef struct __attribute__((aligned(16))) {

@@ -1,7 +1,10 @@
 // What a back end supplies to device.c. Its device struct starts with a Device.
 #pragma once
 
+#include "common/base/memory.h"
 #include "kernels/device/device.h"
+
+static const size_t HUGE_PAGE_BYTES = (size_t)2 * MEBIBYTE;
 
 typedef struct DeviceDriver {
     void (*close)(Device *device);

@@ -14,8 +14,6 @@ namespace {
 
 constexpr int FIRST_ARCH_TO_START_EARLY = 90;
 
-constexpr size_t HUGE_PAGE_BYTES = size_t{2} * MEBIBYTE;
-
 // Freeing and unpinning wait for all streams of the GPU, which a stream that another thread is
 // capturing does not allow.
 pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 * MEBIBYTE };
-
 typedef struct {
     Device device;
     double clock_start;
@@ -22,7 +20,7 @@ static void host_close(Device *device) {
 
 static void *host_allocate(Device *device, size_t bytes, Error *error) {
     (void)device;
-    const bool huge = bytes >= 4 * (size_t)HUGE_PAGE_BYTES;
+    const bool huge = bytes >= 4 * HUGE_PAGE_BYTES;
     void *memory = NULL;
     if (posix_memalign(&memory, huge ? HUGE_PAGE_BYTES : ARENA_ALIGNMENT, bytes) != 0) {
         memory_exhausted(bytes, error);

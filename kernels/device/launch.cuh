@@ -42,6 +42,13 @@ inline LaunchShape cover(size_t width, size_t height, dim3 block) {
             block};
 }
 
+// The usual shape for a thread per pixel: a warp to a row of the block.
+constexpr int PIXEL_BLOCK_ROWS = 8;
+
+inline LaunchShape cover_pixels(size_t width, size_t height) {
+    return cover(width, height, dim3(WARP_SIZE, PIXEL_BLOCK_ROWS));
+}
+
 template <typename... Parameters, typename... Arguments>
 void launch_kernel(Device *device, bool early, void (*kernel)(Parameters...), LaunchShape shape,
                    const Arguments &...arguments) {

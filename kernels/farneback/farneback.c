@@ -44,15 +44,9 @@ static double level_scale(const FarnebackParams *params, int level) {
 // ---- The plan
 
 static void choose_halved_levels(FarnebackPlan *plan, int width, int height) {
-    plan->ladder.count =
+    const int count =
         pyramid_count_levels(width, height, plan->params.min_side, plan->params.levels);
-    for (int i = 0; i < plan->ladder.count; i++) {
-        FlowRung *rung = &plan->ladder.rungs[i];
-        *rung = (FlowRung){.width = width, .height = height};
-        width = divide_up(width, 2);
-        height = divide_up(height, 2);
-        rung->from_coarser = flow_resize_doubled(NULL, width, height);
-    }
+    flow_ladder_halve(&plan->ladder, width, height, count);
 }
 
 static void choose_sampled_levels(FarnebackPlan *plan, int width, int height) {
@@ -149,7 +143,7 @@ static bool upload_blur(FarnebackPlan *plan, int level, Error *error) {
 
 static void destroy(void *context) {
     FarnebackPlan *plan = context;
-    if (plan && plan->memory)
+    if (plan)
         device_free(plan->device, plan->memory);
     free(plan);
 }

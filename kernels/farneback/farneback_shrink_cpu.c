@@ -1,5 +1,6 @@
 // Each row of a level is filtered down the frame into one full-width row, and then along it.
 #include "kernels/farneback/farneback_stages.h"
+#include "kernels/shared/rows_cpu.h"
 
 #include <string.h>
 
@@ -9,19 +10,6 @@ typedef struct {
     const ShrinkJob *job;
     const ShrinkLevel *level;
 } LevelTask;
-
-static void add_frame_row(float *restrict sum, const Frame *frame, int y, float weight) {
-    const int width = frame->width;
-    if (frame->deep) {
-        const float *row = (const float *)frame->samples + pixel_index(0, y, width);
-        for (int x = 0; x < width; x++)
-            sum[x] += weight * row[x];
-    } else {
-        const uint8_t *row = (const uint8_t *)frame->samples + pixel_index(0, y, width);
-        for (int x = 0; x < width; x++)
-            sum[x] += weight * (float)row[x];
-    }
-}
 
 // `padded` starts blur_radius before the frame's first column.
 static void shrink_down(float *padded, const Frame *frame, const ShrinkLevel *level, int y) {

@@ -4,15 +4,7 @@
 #include "kernels/farneback/window_cpu.h"
 
 #include "kernels/farneback/fit_span_cpu.h"
-
-#ifdef __AVX2__
-enum { LANES = 8 };
-#else
-enum { LANES = 4 };
-#endif
-
-// Sums stay in registers across a loop of run-time length, which plain loops do not achieve.
-typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+#include "kernels/shared/floats_cpu.h"
 
 enum { TILES_PER_WORKER = 2, MIN_TILE_ROWS = 24 };
 enum {
@@ -30,20 +22,12 @@ typedef struct {
 // The rows summed across that a run of windows covers, from the top down.
 typedef const SumRow *const *RunRows;
 
-static inline Lanes load(const float *from) {
-    return *(const Lanes *)from;
-}
-
-static inline void store(float *to, Lanes value) {
-    *(Lanes *)to = value;
-}
-
-static inline void add_terms(Lanes *sum, const TermRow *row, int x, float weight) {
+static inline void add_terms(Floats *sum, const TermRow *row, int x, float weight) {
     for (int term = 0; term < TERM_COUNT; term++)
         sum[term] += weight * load(row->terms[term] + x);
 }
 
-static inline void store_terms(SumRow *sums, int x, const Lanes *sum) {
+static inline void store_terms(SumRow *sums, int x, const Floats *sum) {
     for (int term = 0; term < TERM_COUNT; term++)
         store(sums->terms[term] + x, sum[term]);
 }
@@ -74,7 +58,7 @@ PORTABLE void box_across(SumRow *sums, const TermRow *row, int radius, int count
         }
     }
     for (int x = 0; x < count; x += LANES) {
-        Lanes sum[TERM_COUNT];
+        Floats sum[TERM_COUNT];
         for (int term = 0; term < TERM_COUNT; term++)
             sum[term] = load(triples.terms[term] + x);
         int tap = 3;
@@ -88,7 +72,7 @@ PORTABLE void box_across(SumRow *sums, const TermRow *row, int radius, int count
 
 static void weigh_across(SumRow *sums, const TermRow *row, const Window *window, int count) {
     for (int x = 0; x < count; x += LANES) {
-        Lanes sum[TERM_COUNT] = {0};
+        Floats sum[TERM_COUNT] = {0};
         for (int tap = 0; tap <= 2 * window->radius; tap++)
             add_terms(sum, row, x + tap, window_weight(window, tap));
         store_terms(sums, x, sum);
@@ -100,17 +84,17 @@ PORTABLE void box_down(SumRow *restrict sums, RunRows rows, int radius, int coun
     _Static_assert(WINDOW_RUN_ROWS == 4, "written out for four rows");
     RunRows head = rows, tail = &rows[2 * radius + 1];
     for (int x = 0; x < count; x += LANES) {
-        Lanes shared[TERM_COUNT];
+        Floats shared[TERM_COUNT];
         for (int term = 0; term < TERM_COUNT; term++)
             shared[term] = load(rows[3]->terms[term] + x);
         for (int tap = 4; tap <= 2 * radius; tap++)
             for (int term = 0; term < TERM_COUNT; term++)
                 shared[term] += load(rows[tap]->terms[term] + x);
         for (int term = 0; term < TERM_COUNT; term++) {
-            const Lanes second = load(head[1]->terms[term] + x);
-            const Lanes next = load(tail[1]->terms[term] + x);
-            const Lanes upper = shared[term] + load(head[2]->terms[term] + x);
-            const Lanes first_tail = load(tail[0]->terms[term] + x);
+            const Floats second = load(head[1]->terms[term] + x);
+            const Floats next = load(tail[1]->terms[term] + x);
+            const Floats upper = shared[term] + load(head[2]->terms[term] + x);
+            const Floats first_tail = load(tail[0]->terms[term] + x);
             store(sums[0].terms[term] + x, upper + second + load(head[0]->terms[term] + x));
             store(sums[1].terms[term] + x, upper + second + first_tail);
             store(sums[2].terms[term] + x, upper + (first_tail + next));
@@ -123,7 +107,7 @@ PORTABLE void box_down(SumRow *restrict sums, RunRows rows, int radius, int coun
 static void weigh_down(SumRow *sums, RunRows rows, const Window *window, int count) {
     for (int x = 0; x < count; x += LANES) {
         for (int i = 0; i < WINDOW_RUN_ROWS; i++) {
-            Lanes sum[TERM_COUNT] = {0};
+            Floats sum[TERM_COUNT] = {0};
             for (int tap = 0; tap <= 2 * window->radius; tap++)
                 for (int term = 0; term < TERM_COUNT; term++)
                     sum[term] += window_weight(window, tap) * load(rows[i + tap]->terms[term] + x);

@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
-
 __device__ __forceinline__ void store_terms(float *planes, const RefineJob &job, int x, int y,
                                             const Terms &terms) {
 #pragma unroll
@@ -59,7 +57,7 @@ __global__ void sum_all_down_into_flow(const __grid_constant__ RefineJob job, co
 
 template <typename Way>
 void farneback_refine_wide(Device *device, const RefineJob &job) {
-    const LaunchShape shape = cover(job.width, job.height, dim3(WARP_SIZE, BLOCK_ROWS));
+    const LaunchShape shape = cover_pixels(job.width, job.height);
     float *terms = job.scratch;
     float *sums = terms + pixel_index(0, job.height, job.width) * TERM_COUNT;
     launch(device, make_all_terms<Way>, shape, job, terms);

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(POINT_THREADS)
         int distances = 0;
         for (const int sample : own)
             distances += sample < 0 ? 0 : abs(sample - mean);
-        const int contrast = sum_lanes(distances) / PATCH_AREA;
+        const int contrast = warp_sum(distances) / PATCH_AREA;
         unsigned own_word = 0;
 #pragma unroll 8
         for (int word = 0; word < words; word++) {
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(POINT_THREADS)
         int total = 0;
         for (const float cell : cells)
             total += static_cast<int>(cell);
-        total = sum_lanes(total);
+        total = warp_sum(total);
         for (int row = 0; row < SIFT_CELLS; row++)
             features.descriptors[(i * SIFT_CELLS + row) * WARP_SIZE + threadIdx.x] =
                 sift_byte(static_cast<int>(cells[row]), total);

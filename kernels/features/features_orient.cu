@@ -34,8 +34,8 @@ __global__ void __launch_bounds__(POINT_THREADS)
                 upper = lower;
             }
         }
-        moment_x = sum_lanes(moment_x);
-        moment_y = sum_lanes(moment_y);
+        moment_x = warp_sum(moment_x);
+        moment_y = warp_sum(moment_y);
         if (threadIdx.x == 0)
             point.angle = direction_degrees(moment_x, moment_y);
     }

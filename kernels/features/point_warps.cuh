@@ -2,7 +2,7 @@
 // warps loop over them.
 #pragma once
 
-#include "kernels/device/launch.cuh"
+#include "kernels/device/warp.cuh"
 #include "kernels/features/features.h"
 
 constexpr int POINT_WARPS = 4, POINT_THREADS = POINT_WARPS * WARP_SIZE;
@@ -20,14 +20,4 @@ __device__ __forceinline__ size_t first_point() {
 
 __device__ __forceinline__ size_t point_step() {
     return size_t{gridDim.x} * POINT_WARPS;
-}
-
-__device__ __forceinline__ int sum_lanes(int value) {
-#if defined(CUDA_SHIM) || __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(ALL_LANES, value);
-#else
-    for (int gap = WARP_SIZE / 2; gap > 0; gap /= 2)
-        value += __shfl_xor_sync(ALL_LANES, value, gap);
-    return value;
-#endif
 }

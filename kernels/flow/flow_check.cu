@@ -4,8 +4,6 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
-
 __global__ void check_flow(const FlowCheckJob job) {
     const int x = thread_x(), y = thread_y();
     if (x < job.width && y < job.height)
@@ -15,5 +13,5 @@ __global__ void check_flow(const FlowCheckJob job) {
 } // namespace
 
 void flow_check_cuda(Device *device, const FlowCheckJob *job) {
-    launch(device, check_flow, cover(job->width, job->height, dim3(WARP_SIZE, BLOCK_ROWS)), *job);
+    launch(device, check_flow, cover_pixels(job->width, job->height), *job);
 }

@@ -4,8 +4,6 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
-
 __global__ void seed_cells(const FrameFillJob job, const FillLevel first) {
     await_earlier_kernels();
     const int x = thread_x(), y = thread_y();
@@ -41,14 +39,13 @@ __global__ void fill_pixels(const FrameFillJob job, const FillLevel first) {
 } // namespace
 
 void frame_fill_cuda(Device *device, const FrameFillJob *job) {
-    const dim3 block(WARP_SIZE, BLOCK_ROWS);
     const FillLevel *levels = job->pyramid->levels;
-    const auto cells = [&](int i) { return cover(levels[i].width, levels[i].height, block); };
+    const auto cells = [&](int i) { return cover_pixels(levels[i].width, levels[i].height); };
     launch_early(device, seed_cells, cells(0), *job, levels[0]);
     for (int i = 1; i < job->pyramid->level_count; i++)
         launch_early(device, pull_cells, cells(i), levels[i - 1], levels[i]);
     for (int i = job->pyramid->level_count - 1; i >= 0; i--)
         launch_early(device, push_cells, cells(i), levels[i], fill_level_after(job->pyramid, i));
-    launch_early(device, fill_pixels, cover(job->source.width, job->source.height, block), *job,
+    launch_early(device, fill_pixels, cover_pixels(job->source.width, job->source.height), *job,
                  levels[0]);
 }

@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
-
 template <typename Sample>
 __device__ float filter(const Sample *line, int stride, const TentSpan span) {
     float sum = 0, total = 0;
@@ -38,8 +36,7 @@ __global__ void resize_rows(const FrameResizeJob job) {
 } // namespace
 
 void frame_resize_cuda(Device *device, const FrameResizeJob *job) {
-    const dim3 block(WARP_SIZE, BLOCK_ROWS);
     launch(device, job->source.deep ? resize_columns<float> : resize_columns<uint8_t>,
-           cover(job->source.width, job->height, block), *job);
-    launch(device, resize_rows, cover(job->width, job->height, block), *job);
+           cover_pixels(job->source.width, job->height), *job);
+    launch(device, resize_rows, cover_pixels(job->width, job->height), *job);
 }

@@ -1,15 +1,10 @@
 #include "kernels/flow/frame_resize.h"
 #include "kernels/flow/frame_resize_math.h"
+#include "kernels/shared/rows_cpu.h"
 
 #include <string.h>
 
 enum { BAND_ROWS = 8 };
-
-static void add_row(const Frame *source, int y, float weight, float *restrict sums) {
-    const Frame frame = *source;
-    for (int x = 0; x < frame.width; x++)
-        sums[x] += weight * frame_sample(&frame, x, y);
-}
 
 static void resize_columns(const FrameResizeJob *job, int y) {
     const int width = job->source.width;
@@ -18,7 +13,7 @@ static void resize_columns(const FrameResizeJob *job, int y) {
     memset(sums, 0, (size_t)width * sizeof *sums);
     for (int tap = 0; tap < span.count; tap++) {
         const float weight = tent_weight(&span, tap);
-        add_row(&job->source, span.first + tap, weight, sums);
+        add_frame_row(sums, &job->source, span.first + tap, weight);
         total += weight;
     }
     for (int x = 0; x < width; x++)

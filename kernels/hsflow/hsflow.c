@@ -27,13 +27,7 @@ static void lay_out(void *context, Arena *arena) {
         pyramid_lay_out(&plan->pyramids[slot], arena, (int)plan->layout.width,
                         (int)plan->layout.height, count);
     const PyramidLevel *levels = plan->pyramids[0].levels;
-    plan->ladder.count = count;
-    for (int k = 0; k < count; k++) {
-        plan->ladder.rungs[k] = (FlowRung){.width = levels[k].width, .height = levels[k].height};
-        if (k + 1 < count)
-            plan->ladder.rungs[k].from_coarser =
-                flow_resize_doubled(NULL, levels[k + 1].width, levels[k + 1].height);
-    }
+    flow_ladder_halve(&plan->ladder, levels[0].width, levels[0].height, count);
     if (plan->layout.has_initial)
         flow_ladder_lay_out(&plan->ladder, arena);
     if (count > 1)

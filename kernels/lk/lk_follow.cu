@@ -2,6 +2,7 @@
 // takes many times as long as the rest, and a late one would keep the whole GPU waiting. So the
 // levels are run as a relay: the grid has a row of blocks for each leg, all tracks start early, and
 // only a slow last leg is left to wait for.
+#include "kernels/device/warp.cuh"
 #include "kernels/lk/guides_math.h"
 #include "kernels/lk/lk_window.cuh"
 
@@ -14,10 +15,7 @@ static __device__ __forceinline__ uint32_t nearest_guide(const LkFollowJob *job,
 #pragma unroll
     for (int first = 0; first < LK_QUADRANT_CELLS; first += WARP_SIZE)
         least = min(least, lk_guide_rank(job, point, own_cell, quadrant, first + lane()));
-#pragma unroll
-    for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
-        least = min(least, __shfl_xor_sync(ALL_LANES, least, distance));
-    return least;
+    return warp_least_by_shuffles(least);
 }
 
 #include "kernels/lk/lk_track.h"

@@ -2,6 +2,8 @@
 #include "kernels/lk/guides_math.h"
 #include "kernels/lk/lk_window_cpu.h"
 
+#include <string.h>
+
 enum { TRACKS_PER_TASK = 32 };
 
 static inline bool uniform(bool condition) {

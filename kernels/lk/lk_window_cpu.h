@@ -5,17 +5,10 @@
 
 #include "kernels/lk/lk_math.h"
 #include "kernels/lk/lk_stages.h"
+#include "kernels/shared/floats_cpu.h"
 
-#include <string.h>
-
-#ifdef __AVX2__
-enum { LANES = 8 };
-#else
-enum { LANES = 4 };
-#endif
 enum { PARTS = LK_STRIP / LANES };
 
-typedef float Floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t Mask __attribute__((vector_size(LANES * sizeof(float))));
 
 // Its planes have `stride` floats a row.
@@ -26,16 +19,6 @@ typedef struct {
     float *filter_x, *filter_y, *weights;
     float taper[LK_MAX_WINDOW + LK_STRIP];
 } Window;
-
-static inline Floats load(const float *from) {
-    Floats values;
-    memcpy(&values, from, sizeof values);
-    return values;
-}
-
-static inline void store(float *to, Floats values) {
-    memcpy(to, &values, sizeof values);
-}
 
 static inline Floats blend(Floats a, Floats b, float fraction) {
     return a + fraction * (b - a);

@@ -1,7 +1,7 @@
 // What the matching kernels share: a warp holds all levels of a pixel, N consecutive ones a lane.
 #pragma once
 
-#include "kernels/device/launch.cuh"
+#include "kernels/device/warp.cuh"
 #include "kernels/sgm/sgm_stages.h"
 
 // An axis carries two opposite paths: along the rows, down the columns, and the two diagonals.
@@ -54,16 +54,6 @@ __device__ __forceinline__ unsigned low_halves(unsigned a, unsigned b) {
 
 __device__ __forceinline__ unsigned high_halves(unsigned a, unsigned b) {
     return __byte_perm(a, b, 0x7632);
-}
-
-__device__ __forceinline__ unsigned warp_least(unsigned value) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-    for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
-        value = min(value, __shfl_xor_sync(ALL_LANES, value, distance));
-    return value;
-#else
-    return __reduce_min_sync(ALL_LANES, value);
-#endif
 }
 
 // Whether any level of the pixels [first_x, last_x] matches outside the right image.

@@ -19,8 +19,7 @@ PORTABLE int axis_count(const SgmParams *params) {
 }
 
 PORTABLE float view_sample(const SgmViews *views, const void *view, int x, int y) {
-    const size_t index = pixel_index(x, y, views->stride);
-    return views->deep ? ((const float *)view)[index] : (float)((const uint8_t *)view)[index];
+    return grey_sample(view, views->deep, pixel_index(x, y, views->stride));
 }
 
 PORTABLE int grey_level(float sample) {

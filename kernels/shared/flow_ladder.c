@@ -4,6 +4,16 @@ static size_t pixel_count(const FlowRung *rung) {
     return pixel_index(0, rung->height, rung->width);
 }
 
+void flow_ladder_halve(FlowLadder *ladder, int width, int height, int count) {
+    ladder->count = count;
+    for (FlowRung *rung = ladder->rungs; rung < ladder->rungs + count; rung++) {
+        *rung = (FlowRung){.width = width, .height = height};
+        width = divide_up(width, 2);
+        height = divide_up(height, 2);
+        rung->from_coarser = flow_resize_doubled(NULL, width, height);
+    }
+}
+
 void flow_ladder_lay_out(FlowLadder *ladder, Arena *arena) {
     for (FlowRung *rung = ladder->rungs; rung < ladder->rungs + ladder->count; rung++)
         rung->detail = arena_take(arena, pixel_count(rung), sizeof(FlowVector));

@@ -15,12 +15,16 @@ typedef struct {
     FlowVector *detail;      // of the starting field
 } FlowRung;
 
-// The plan sets `count` and each rung's size and `from_coarser`, finest first.
+// Finest first. A plan whose levels are not halved sets `count` and each rung's size and
+// `from_coarser` itself.
 typedef struct {
     FlowRung rungs[FLOW_LADDER_MAX_RUNGS];
     int count;
     bool has_detail; // in the current estimate
 } FlowLadder;
+
+// The rungs for a Pyramid of `count` levels.
+void flow_ladder_halve(FlowLadder *ladder, int width, int height, int count);
 
 // For a layout function, where estimates may be given a starting field; see arena.h.
 void flow_ladder_lay_out(FlowLadder *ladder, Arena *arena);

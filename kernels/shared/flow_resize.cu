@@ -3,8 +3,6 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
-
 __global__ void resize_flow(const FlowResizeJob job) {
     const int x = thread_x(), y = thread_y();
     await_earlier_kernels();
@@ -18,6 +16,5 @@ __global__ void resize_flow(const FlowResizeJob job) {
 } // namespace
 
 void flow_resize_cuda(Device *device, const FlowResizeJob *job) {
-    launch_early(device, resize_flow, cover(job->width, job->height, dim3(WARP_SIZE, BLOCK_ROWS)),
-                 *job);
+    launch_early(device, resize_flow, cover_pixels(job->width, job->height), *job);
 }

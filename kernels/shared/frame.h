@@ -10,8 +10,10 @@ typedef struct {
     bool deep;
 } Frame;
 
+PORTABLE float grey_sample(const void *samples, bool deep, size_t index) {
+    return deep ? ((const float *)samples)[index] : (float)((const uint8_t *)samples)[index];
+}
+
 PORTABLE float frame_sample(const Frame *frame, int x, int y) {
-    const size_t index = pixel_index(x, y, frame->width);
-    return frame->deep ? ((const float *)frame->samples)[index]
-                       : (float)((const uint8_t *)frame->samples)[index];
+    return grey_sample(frame->samples, frame->deep, pixel_index(x, y, frame->width));
 }

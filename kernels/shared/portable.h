@@ -70,6 +70,12 @@ PORTABLE int clamp_int(int value, int least, int most) {
     return min_int(max_int(value, least), most);
 }
 
+// Mirrors about the first and last index. Whatever `index` is, the result is in [0, count).
+PORTABLE int mirror_index(int index, int count) {
+    const int distance = max_int(index, -index);
+    return max_int(min_int(distance, 2 * (count - 1) - distance), 0);
+}
+
 // For a value that is not negative.
 PORTABLE int divide_up(int value, int divisor) {
     return (value + divisor - 1) / divisor;

@@ -19,14 +19,13 @@ __global__ void __launch_bounds__(THREADS) halve_tile(const PyramidJob job) {
     const int top = static_cast<int>(blockIdx.y) * TILE_ROWS;
     const int x = 2 * left + thread - PYRAMID_RADIUS;
 
-    const Sample *source =
-        static_cast<const Sample *>(job.source.samples) + pyramid_mirror(x, width);
+    const Sample *source = static_cast<const Sample *>(job.source.samples) + mirror_index(x, width);
     await_earlier_kernels();
     float column[SOURCE_ROWS];
 #pragma unroll
     for (int i = 0; i < SOURCE_ROWS; i++)
         column[i] =
-            source[pixel_index(0, pyramid_mirror(2 * top + i - PYRAMID_RADIUS, height), width)];
+            source[pixel_index(0, mirror_index(2 * top + i - PYRAMID_RADIUS, height), width)];
 
     if (job.copy && x >= 2 * left && x < min(2 * (left + TILE_COLUMNS), width)) {
 #pragma unroll

@@ -20,8 +20,8 @@ static void copy_rows(const Frame *source, int top, int bottom, float *restrict 
 static void smooth_columns(const Frame *source, int left, int y, int count, float *restrict out) {
     size_t at[PYRAMID_TAPS];
     for (int i = 0; i < PYRAMID_TAPS; i++)
-        at[i] = pixel_index(left, pyramid_mirror(y + i - PYRAMID_RADIUS, source->height),
-                            source->width);
+        at[i] =
+            pixel_index(left, mirror_index(y + i - PYRAMID_RADIUS, source->height), source->width);
     if (source->deep) {
         const float *restrict in = source->samples;
         for (int x = 0; x < count; x++)
@@ -45,9 +45,9 @@ static void halve_span(const Frame *source, int left, int y, int count, float *r
     const int begin = max_int(first, 0), end = min_int(last + 1, source->width);
     smooth_columns(source, begin, 2 * y, end - begin, columns + (begin - first));
     for (int x = first; x < begin; x++)
-        columns[x - first] = columns[pyramid_mirror(x, source->width) - first];
+        columns[x - first] = columns[mirror_index(x, source->width) - first];
     for (int x = end; x <= last; x++)
-        columns[x - first] = columns[pyramid_mirror(x, source->width) - first];
+        columns[x - first] = columns[mirror_index(x, source->width) - first];
     for (int x = 0; x < count; x++) {
         const float *taps = columns + 2 * x;
         out[x] = pyramid_smooth(taps[0], taps[1], taps[2], taps[3], taps[4]);

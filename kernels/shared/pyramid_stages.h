@@ -18,12 +18,6 @@ PORTABLE int pyramid_half_side(int side) {
     return (side + 1) / 2;
 }
 
-// Mirrors about the first and last index. Whatever `index` is, the result is in [0, count).
-PORTABLE int pyramid_mirror(int index, int count) {
-    const int distance = max_int(index, -index);
-    return max_int(min_int(distance, 2 * (count - 1) - distance), 0);
-}
-
 // Applied down the columns first, then along the rows.
 PORTABLE float pyramid_smooth(float a, float b, float c, float d, float e) {
     return ((a + e) + 4 * (b + d) + 6 * c) * (1.0f / 16);

@@ -1,7 +1,7 @@
 // Rows for the CPU's loops, which vectorise best with no test for the edge.
 #pragma once
 
-#include "kernels/shared/portable.h"
+#include "kernels/shared/frame.h"
 
 #include <string.h>
 
@@ -17,4 +17,18 @@ static inline void copy_span_clamped(float *span, const float *row, int width, i
                (size_t)(end - begin) * pixel);
     for (int i = end; i < count; i++)
         memcpy(span + i * channels, row + (width - 1) * channels, pixel);
+}
+
+// One tap of a filter down the frame's columns.
+static inline void add_frame_row(float *restrict sum, const Frame *frame, int y, float weight) {
+    const int width = frame->width;
+    if (frame->deep) {
+        const float *row = (const float *)frame->samples + pixel_index(0, y, width);
+        for (int x = 0; x < width; x++)
+            sum[x] += weight * row[x];
+    } else {
+        const uint8_t *row = (const uint8_t *)frame->samples + pixel_index(0, y, width);
+        for (int x = 0; x < width; x++)
+            sum[x] += weight * (float)row[x];
+    }
 }

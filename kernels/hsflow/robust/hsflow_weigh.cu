@@ -4,8 +4,6 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
-
 __device__ __forceinline__ float link_between(const WeighJob &job, int pixel, int neighbour) {
     const FlowVector own = job.flow[pixel], other = job.flow[neighbour];
     const float link = weigh_link(&job.penalties, other.u - own.u, other.v - own.v,
@@ -13,7 +11,7 @@ __device__ __forceinline__ float link_between(const WeighJob &job, int pixel, in
     return neighbour != pixel ? link : 0;
 }
 
-__global__ void __launch_bounds__(WARP_SIZE *BLOCK_ROWS) weigh(const WeighJob job) {
+__global__ void __launch_bounds__(WARP_SIZE *PIXEL_BLOCK_ROWS) weigh(const WeighJob job) {
     const int x = thread_x(), y = thread_y(), width = job.splines.width,
               height = job.splines.height;
     await_earlier_kernels();
@@ -40,6 +38,5 @@ __global__ void __launch_bounds__(WARP_SIZE *BLOCK_ROWS) weigh(const WeighJob jo
 } // namespace
 
 void hsflow_weigh_cuda(Device *device, const WeighJob *job) {
-    launch_early(device, weigh,
-                 cover(job->splines.width, job->splines.height, dim3(WARP_SIZE, BLOCK_ROWS)), *job);
+    launch_early(device, weigh, cover_pixels(job->splines.width, job->splines.height), *job);
 }

@@ -110,6 +110,11 @@ __device__ __forceinline__ T *dynamic_shared() {
 #endif
 }
 
+// Numbers a one-dimensional grid backwards, so that what is numbered last starts first.
+__device__ __forceinline__ int block_from_end() {
+    return static_cast<int>(gridDim.x - 1 - blockIdx.x);
+}
+
 // This thread's place in the whole grid.
 __device__ __forceinline__ int thread_x() {
     return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);

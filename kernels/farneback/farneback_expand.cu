@@ -2,17 +2,13 @@
 // memory, then fits across them. A thread does PER_THREAD rows, which share each weight.
 #include "kernels/device/launch.cuh"
 #include "kernels/farneback/farneback_stages.h"
-#include "kernels/farneback/level_tiles.cuh"
+#include "kernels/shared/level_tiles.h"
 
 namespace {
 
 constexpr int BLOCK_COLUMNS = 128, BLOCK_ROWS = 2, PER_THREAD = 4;
-
-struct Tiles {
-    static constexpr int COLUMNS = 96, ROWS = BLOCK_ROWS * PER_THREAD;
-    PORTABLE int width(const ExpandJob &job, int level) { return job.levels[level].width; }
-};
-static_assert(Tiles::COLUMNS + 2 * FARNEBACK_MAX_POLY_N <= BLOCK_COLUMNS);
+constexpr int TILE_COLUMNS = 96, TILE_ROWS = BLOCK_ROWS * PER_THREAD;
+static_assert(TILE_COLUMNS + 2 * FARNEBACK_MAX_POLY_N <= BLOCK_COLUMNS);
 
 using ColumnRow = ColumnFit[BLOCK_COLUMNS];
 
@@ -70,22 +66,27 @@ __device__ __forceinline__ void fit_across(const ColumnRow *rows, const FitFilte
     }
 }
 
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const ExpandLevel &fitted = static_cast<const ExpandJob *>(job)->levels[level];
+    return {fitted.width, fitted.height, TILE_COLUMNS, TILE_ROWS};
+}
+
 __global__ void expand(const __grid_constant__ ExpandJob job) {
-    __shared__ ColumnRow columns[Tiles::ROWS];
-    const LevelTile tile = this_block_tile<Tiles>(job);
+    __shared__ ColumnRow columns[TILE_ROWS];
+    const LevelTile tile = level_tiles_find(&job, tiling_of, block_from_end());
     await_earlier_kernels();
     const ExpandLevel &level = job.levels[tile.level];
     const int column = threadIdx.x, row = threadIdx.y * PER_THREAD, radius = job.filters.radius;
-    if (column < Tiles::COLUMNS + 2 * radius)
+    if (column < TILE_COLUMNS + 2 * radius)
         fit_columns(columns + row, job.filters, level, tile.left + column - radius, tile.top + row);
     __syncthreads();
-    if (column < Tiles::COLUMNS && tile.left + column < level.width)
+    if (column < TILE_COLUMNS && tile.left + column < level.width)
         fit_across(columns + row, job.filters, level, tile.left + column, tile.top + row);
 }
 
 } // namespace
 
 void farneback_expand_cuda(Device *device, const ExpandJob *job) {
-    launch_early(device, expand, {tiles_in_pyramid<Tiles>(*job), dim3(BLOCK_COLUMNS, BLOCK_ROWS)},
-                 *job);
+    const dim3 grid(level_tiles_count(job, tiling_of, job->level_count));
+    launch_early(device, expand, {grid, dim3(BLOCK_COLUMNS, BLOCK_ROWS)}, *job);
 }

@@ -1,36 +1,36 @@
-// Two launches for all levels: down the frame's columns into `squat`, then along its rows.
+// Two launches for all levels: down the frame's columns into `squat`, then along its rows. The
+// coarsest level starts first, as it has the longest filter.
 #include "kernels/device/launch.cuh"
 #include "kernels/farneback/farneback_stages.h"
-#include "kernels/farneback/level_tiles.cuh"
+#include "kernels/shared/level_tiles.h"
 
 namespace {
 
-constexpr int BLOCK_ROWS = 8;
+constexpr int BLOCK_ROWS = 8, DOWN_PER_THREAD = 8, ACROSS_PER_THREAD = 4;
 
 // A thread's pixels lie a warp apart in one row, and share each weight.
-struct DownTiles {
-    static constexpr int PER_THREAD = 8;
-    static constexpr int COLUMNS = PER_THREAD * WARP_SIZE, ROWS = BLOCK_ROWS;
-    PORTABLE int width(const ShrinkJob &job, int) { return job.frame.width; }
-};
+TILING_FUNCTION down_tiling(const void *context, int level) {
+    const ShrinkJob &job = *static_cast<const ShrinkJob *>(context);
+    return {job.frame.width, job.levels[level].height, DOWN_PER_THREAD * WARP_SIZE, BLOCK_ROWS};
+}
 
-// A thread's pixels lie below each other. Neighbouring lanes split a long filter between them, so
-// that a warp reads neighbouring samples on a coarse level too.
-struct AcrossTiles {
-    static constexpr int PER_THREAD = 4;
-    static constexpr int COLUMNS = WARP_SIZE, ROWS = PER_THREAD * BLOCK_ROWS;
-    PORTABLE int lanes_per_pixel(const ShrinkLevel &level) {
-        return level.step_x >= 16 ? 16 : level.step_x >= 4 ? 4 : 1;
-    }
-    PORTABLE int width(const ShrinkJob &job, int level) {
-        return job.levels[level].width * lanes_per_pixel(job.levels[level]);
-    }
-};
+// Neighbouring lanes split a long filter between them, so that a warp reads neighbouring samples on
+// a coarse level too.
+PORTABLE int lanes_per_pixel(const ShrinkLevel &level) {
+    return level.step_x >= 16 ? 16 : level.step_x >= 4 ? 4 : 1;
+}
+
+// A thread's pixels lie below each other.
+TILING_FUNCTION across_tiling(const void *job, int level) {
+    const ShrinkLevel &shrunk = static_cast<const ShrinkJob *>(job)->levels[level];
+    return {shrunk.width * lanes_per_pixel(shrunk), shrunk.height, WARP_SIZE,
+            ACROSS_PER_THREAD * BLOCK_ROWS};
+}
 
 template <typename Sample>
 __global__ void shrink_down(const __grid_constant__ ShrinkJob job) {
-    constexpr int PER_THREAD = DownTiles::PER_THREAD;
-    const LevelTile tile = this_block_tile<DownTiles>(job);
+    constexpr int PER_THREAD = DOWN_PER_THREAD;
+    const LevelTile tile = level_tiles_find(&job, down_tiling, block_from_end());
     await_earlier_kernels();
     const ShrinkLevel &level = job.levels[tile.level];
     const int width = job.frame.width, height = job.frame.height;
@@ -57,11 +57,11 @@ __global__ void shrink_down(const __grid_constant__ ShrinkJob job) {
 }
 
 __global__ void shrink_across(const __grid_constant__ ShrinkJob job) {
-    constexpr int PER_THREAD = AcrossTiles::PER_THREAD;
-    const LevelTile tile = this_block_tile<AcrossTiles>(job);
+    constexpr int PER_THREAD = ACROSS_PER_THREAD;
+    const LevelTile tile = level_tiles_find(&job, across_tiling, block_from_end());
     await_earlier_kernels();
     const ShrinkLevel &level = job.levels[tile.level];
-    const int frame_width = job.frame.width, lanes = AcrossTiles::lanes_per_pixel(level);
+    const int frame_width = job.frame.width, lanes = lanes_per_pixel(level);
     const int first_tap = threadIdx.x & (lanes - 1);
     const int x = (tile.left + threadIdx.x) >> (__ffs(lanes) - 1);
     const int y = tile.top + threadIdx.y * PER_THREAD;
@@ -95,8 +95,10 @@ __global__ void shrink_across(const __grid_constant__ ShrinkJob job) {
 } // namespace
 
 void farneback_shrink_cuda(Device *device, const ShrinkJob *job) {
+    const dim3 down_grid(level_tiles_count(job, down_tiling, job->level_count));
+    const dim3 across_grid(level_tiles_count(job, across_tiling, job->level_count));
     const dim3 block(WARP_SIZE, BLOCK_ROWS);
     launch_early(device, job->frame.deep ? shrink_down<float> : shrink_down<uint8_t>,
-                 {tiles_in_pyramid<DownTiles>(*job), block}, *job);
-    launch_early(device, shrink_across, {tiles_in_pyramid<AcrossTiles>(*job), block}, *job);
+                 {down_grid, block}, *job);
+    launch_early(device, shrink_across, {across_grid, block}, *job);
 }

@@ -4,6 +4,7 @@
 #include "kernels/features/fast_math.h"
 #include "kernels/features/harris_math.h"
 #include "kernels/features/ranking_math.h"
+#include "kernels/shared/level_tiles.h"
 
 namespace {
 
@@ -27,12 +28,10 @@ struct Tile {
     int cell_counts[CELLS_DOWN][CELLS_ACROSS];
 };
 
-PORTABLE int tiles_across(const CornerGrid &grid) {
-    return divide_up(grid.columns, CELLS_ACROSS);
-}
-
-PORTABLE int tile_count(const CornerGrid &grid) {
-    return tiles_across(grid) * divide_up(grid.rows, CELLS_DOWN);
+// In cells.
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const CornerGrid &grid = static_cast<const FeaturesJob *>(job)->grids[level];
+    return {grid.columns, grid.rows, CELLS_ACROSS, CELLS_DOWN};
 }
 
 // What stands in for samples outside the level reaches no corner within the border.
@@ -145,13 +144,11 @@ __device__ void store_corners(Tile &tile, const FeaturesJob &job, int level, int
 
 __global__ void __launch_bounds__(THREADS) find_corners(const __grid_constant__ FeaturesJob job) {
     __shared__ Tile tile;
-    int level_index = 0, index = blockIdx.x;
-    while (index >= tile_count(job.grids[level_index]))
-        index -= tile_count(job.grids[level_index++]);
+    const LevelTile cells = level_tiles_find(&job, tiling_of, blockIdx.x);
+    const int level_index = cells.level;
     const FeatureLevel &level = job.features.pyramid.levels[level_index];
     const CornerGrid &grid = job.grids[level_index];
-    const int2 origin = make_int2(index % tiles_across(grid) * TILE_COLUMNS,
-                                  index / tiles_across(grid) * TILE_ROWS);
+    const int2 origin = make_int2(cells.left * CELL_SIDE, cells.top * CELL_SIDE);
     const int cell_x = threadIdx.x % CELLS_ACROSS, cell_y = threadIdx.x / CELLS_ACROSS;
 
     if (cell_y < CELLS_DOWN)
@@ -174,8 +171,6 @@ __global__ void __launch_bounds__(THREADS) find_corners(const __grid_constant__ 
 } // namespace
 
 void features_fast_cuda(Device *device, const FeaturesJob *job) {
-    unsigned tiles = 0;
-    for (int level = 0; level < job->features.pyramid.count; level++)
-        tiles += tile_count(job->grids[level]);
+    const int tiles = level_tiles_count(job, tiling_of, job->features.pyramid.count);
     launch(device, find_corners, {dim3(tiles), dim3(THREADS)}, *job);
 }

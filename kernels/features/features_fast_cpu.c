@@ -4,6 +4,7 @@
 #include "kernels/features/flags_cpu.h"
 #include "kernels/features/harris_math.h"
 #include "kernels/features/ranking_math.h"
+#include "kernels/shared/level_tiles.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -118,24 +119,21 @@ static void scan_band(const FeaturesJob *job, int level_index, int band, LevelSa
     }
 }
 
-static size_t band_count(const FeaturesJob *job, int level) {
-    return divide_up(job->grids[level].rows, BAND_CELLS);
+// In whole rows of cells.
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const CornerGrid *grid = &((const FeaturesJob *)job)->grids[level];
+    return (LevelTiling){1, grid->rows, 1, BAND_CELLS};
 }
 
 static void scan_bands(const void *context, size_t begin, size_t end, size_t worker) {
     const FeaturesJob *job = context;
     for (size_t task = begin; task < end; task++) {
-        int level = 0;
-        size_t band = task;
-        while (band >= band_count(job, level))
-            band -= band_count(job, level++);
-        scan_band(job, level, (int)band, scratch_row(job, worker, 0));
+        const LevelTile band = level_tiles_find(job, tiling_of, (int)task);
+        scan_band(job, band.level, band.top / BAND_CELLS, scratch_row(job, worker, 0));
     }
 }
 
 void CPU_STAGE(features_fast)(Device *device, const FeaturesJob *job) {
-    size_t bands = 0;
-    for (int level = 0; level < job->features.pyramid.count; level++)
-        bands += band_count(job, level);
-    thread_pool_run(device->pool, bands, 1, scan_bands, job);
+    const int bands = level_tiles_count(job, tiling_of, job->features.pyramid.count);
+    thread_pool_run(device->pool, (size_t)bands, 1, scan_bands, job);
 }

@@ -4,6 +4,7 @@
 #include "kernels/device/launch.cuh"
 #include "kernels/features/harris_math.h"
 #include "kernels/features/ranking_math.h"
+#include "kernels/shared/level_tiles.h"
 
 namespace {
 
@@ -12,12 +13,10 @@ constexpr int STRIP_COLUMNS = CELLS_ACROSS * CELL_SIDE, STRIP_ROWS = CELLS_DOWN 
 constexpr int HALO = (WARP_SIZE * COLUMNS - STRIP_COLUMNS) / 2;
 static_assert(FEATURES_MAX_WINDOW / 2 + 2 <= HALO && HALO % COLUMNS == 0);
 
-PORTABLE int strips_across(const CornerGrid &grid) {
-    return divide_up(grid.columns, CELLS_ACROSS);
-}
-
-PORTABLE int strip_count(const CornerGrid &grid) {
-    return strips_across(grid) * divide_up(grid.rows, CELLS_DOWN);
+// In cells.
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const CornerGrid &grid = static_cast<const FeaturesJob *>(job)->grids[level];
+    return {grid.columns, grid.rows, CELLS_ACROSS, CELLS_DOWN};
 }
 
 // Fills the REACH values at each end of a lane's row from the lanes beside it.
@@ -146,13 +145,11 @@ template <int WINDOW>
 __global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ FeaturesJob job) {
     constexpr int LAG = WINDOW / 2 + 2; // of a row's peaks behind the last samples that they need
     __shared__ int cell_counts[CELLS_DOWN][CELLS_ACROSS];
-    int level_index = 0, index = blockIdx.x;
-    while (index >= strip_count(job.grids[level_index]))
-        index -= strip_count(job.grids[level_index++]);
+    const LevelTile cells = level_tiles_find(&job, tiling_of, blockIdx.x);
+    const int level_index = cells.level;
     const FeatureLevel level = job.features.pyramid.levels[level_index];
     const CornerGrid &grid = job.grids[level_index];
-    const int2 origin = make_int2(index % strips_across(grid) * STRIP_COLUMNS,
-                                  index / strips_across(grid) * STRIP_ROWS);
+    const int2 origin = make_int2(cells.left * CELL_SIDE, cells.top * CELL_SIDE);
     const int left = max(origin.x, job.border), top = max(origin.y, job.border);
     const int right = min(origin.x + STRIP_COLUMNS, level.width - job.border);
     const int bottom = min(origin.y + STRIP_ROWS, level.height - job.border);
@@ -201,9 +198,7 @@ __global__ void __launch_bounds__(WARP_SIZE) find_peaks(const __grid_constant__ 
 
 void features_harris_cuda(Device *device, const FeaturesJob *job) {
     void (*const by_window[])(FeaturesJob) = {find_peaks<3>, find_peaks<5>, find_peaks<7>};
-    unsigned strips = 0;
-    for (int level = 0; level < job->features.pyramid.count; level++)
-        strips += strip_count(job->grids[level]);
+    const int strips = level_tiles_count(job, tiling_of, job->features.pyramid.count);
     launch_early(device, by_window[job->params.harris_window / 2 - 1],
                  {dim3(strips), dim3(WARP_SIZE)}, *job);
 }

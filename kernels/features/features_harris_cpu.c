@@ -3,6 +3,7 @@
 #include "kernels/features/flags_cpu.h"
 #include "kernels/features/harris_math.h"
 #include "kernels/features/ranking_math.h"
+#include "kernels/shared/level_tiles.h"
 
 enum {
     TILE_COLUMNS = 15 * CELL_SIDE,
@@ -130,24 +131,18 @@ PORTABLE void scan_tile(const FeaturesJob *job, Tile tile, int window) {
     }
 }
 
-static int tiles_across(const FeatureLevel *level) {
-    return divide_up(level->width, TILE_COLUMNS);
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const FeatureLevel *scanned = &((const FeaturesJob *)job)->features.pyramid.levels[level];
+    return (LevelTiling){scanned->width, scanned->height, TILE_COLUMNS, TILE_ROWS};
 }
 
-static size_t tile_count(const FeatureLevel *level) {
-    return pixel_index(0, divide_up(level->height, TILE_ROWS), tiles_across(level));
-}
-
-// Tiles are numbered through all levels, and cut to the border.
+// Cut to the border.
 static Tile find_tile(const FeaturesJob *job, size_t index) {
-    const FeatureLevel *levels = job->features.pyramid.levels, *level = levels;
-    while (index >= tile_count(level))
-        index -= tile_count(level++);
-    const int left = (int)index % tiles_across(level) * TILE_COLUMNS;
-    const int top = (int)index / tiles_across(level) * TILE_ROWS;
-    return (Tile){(int)(level - levels), max_int(left, job->border), max_int(top, job->border),
-                  min_int(left + TILE_COLUMNS, level->width - job->border),
-                  min_int(top + TILE_ROWS, level->height - job->border)};
+    const LevelTile tile = level_tiles_find(job, tiling_of, (int)index);
+    const FeatureLevel *level = &job->features.pyramid.levels[tile.level];
+    return (Tile){tile.level, max_int(tile.left, job->border), max_int(tile.top, job->border),
+                  min_int(tile.left + TILE_COLUMNS, level->width - job->border),
+                  min_int(tile.top + TILE_ROWS, level->height - job->border)};
 }
 
 static void scan_tiles(const void *context, size_t begin, size_t end, size_t worker) {
@@ -167,11 +162,10 @@ static void scan_tiles(const void *context, size_t begin, size_t end, size_t wor
 }
 
 void CPU_STAGE(features_harris)(Device *device, const FeaturesJob *job) {
-    size_t tiles = 0;
     for (int level = 0; level < job->features.pyramid.count; level++) {
         const CornerGrid *grid = &job->grids[level];
         memset(grid->counts, 0, pixel_index(0, grid->rows, grid->columns));
-        tiles += tile_count(&job->features.pyramid.levels[level]);
     }
-    thread_pool_run(device->pool, tiles, 1, scan_tiles, job);
+    const int tiles = level_tiles_count(job, tiling_of, job->features.pyramid.count);
+    thread_pool_run(device->pool, (size_t)tiles, 1, scan_tiles, job);
 }

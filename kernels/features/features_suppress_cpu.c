@@ -1,4 +1,5 @@
 #include "kernels/features/suppress_math.h"
+#include "kernels/shared/level_tiles.h"
 
 enum { ROWS_PER_TASK = 2, BATCH_CAPACITY = 8 * CELL_CAPACITY };
 
@@ -26,23 +27,22 @@ static void suppress_row(const FeaturesJob *job, int level, int row) {
     }
 }
 
-// The rows of cells are numbered through all levels.
-static void suppress_rows(const void *context, size_t begin, size_t end, size_t worker) {
+// In whole rows of cells.
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    return (LevelTiling){1, ((const FeaturesJob *)job)->grids[level].rows, 1, 1};
+}
+
+static void suppress_rows(const void *job, size_t begin, size_t end, size_t worker) {
     (void)worker;
-    const FeaturesJob *job = context;
     for (size_t task = begin; task < end; task++) {
-        int level = 0, row = (int)task;
-        while (row >= job->grids[level].rows)
-            row -= job->grids[level++].rows;
-        suppress_row(job, level, row);
+        const LevelTile row = level_tiles_find(job, tiling_of, (int)task);
+        suppress_row(job, row.level, row.top);
     }
 }
 
 void CPU_STAGE(features_suppress)(Device *device, const FeaturesJob *job) {
-    size_t rows = 0;
-    for (int level = 0; level < job->features.pyramid.count; level++) {
-        rows += job->grids[level].rows;
-        job->list_lengths[level] = 0;
-    }
-    thread_pool_run(device->pool, rows, ROWS_PER_TASK, suppress_rows, job);
+    const int levels = job->features.pyramid.count,
+              rows = level_tiles_count(job, tiling_of, levels);
+    memset(job->list_lengths, 0, (size_t)levels * sizeof *job->list_lengths);
+    thread_pool_run(device->pool, (size_t)rows, ROWS_PER_TASK, suppress_rows, job);
 }

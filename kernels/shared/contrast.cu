@@ -2,7 +2,7 @@
 // blurs across and down, twice. Each thread makes RUN neighbouring sums from samples in registers.
 #include "kernels/device/launch.cuh"
 #include "kernels/shared/contrast.h"
-#include "kernels/shared/pyramid_tiles.h"
+#include "kernels/shared/level_tiles.h"
 
 namespace {
 
@@ -40,11 +40,16 @@ __device__ __forceinline__ void blur(const float *plane, const ContrastFilter &f
     }
 }
 
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const PyramidLevel &source = static_cast<const ContrastJob *>(job)->source.levels[level];
+    return {source.width, source.height, TILE_COLUMNS, TILE_ROWS};
+}
+
 template <int RADIUS>
 __global__ void __launch_bounds__(THREADS) normalise(const __grid_constant__ ContrastJob job) {
     using R = Region<RADIUS>;
     R &region = *dynamic_shared<R>();
-    const PyramidTile tile = pyramid_find_tile(&job.source, TILE_COLUMNS, TILE_ROWS, blockIdx.x);
+    const LevelTile tile = level_tiles_find(&job, tiling_of, blockIdx.x);
     const PyramidLevel source = job.source.levels[tile.level];
     float *target = job.target.levels[tile.level].samples;
     const int left = tile.left - 2 * RADIUS, top = tile.top - 2 * RADIUS;
@@ -81,7 +86,7 @@ __global__ void __launch_bounds__(THREADS) normalise(const __grid_constant__ Con
 
 template <int RADIUS>
 void launch_normalise(Device *device, const ContrastJob &job) {
-    const dim3 grid(pyramid_count_tiles(&job.source, TILE_COLUMNS, TILE_ROWS));
+    const dim3 grid(level_tiles_count(&job, tiling_of, job.source.level_count));
     launch_early(device, normalise<RADIUS>, {grid, dim3(THREADS), sizeof(Region<RADIUS>)}, job);
 }
 

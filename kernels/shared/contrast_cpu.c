@@ -1,6 +1,6 @@
 // A task takes one tile with a margin of two radii, and blurs it across and down, twice.
 #include "kernels/shared/contrast.h"
-#include "kernels/shared/pyramid_tiles.h"
+#include "kernels/shared/level_tiles.h"
 #include "kernels/shared/rows_cpu.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 };
 
 // Inlined for each radius, so that the taps unroll and the rows vectorise.
-PORTABLE void normalise_tile(const ContrastJob *job, PyramidTile tile, const int radius) {
+PORTABLE void normalise_tile(const ContrastJob *job, LevelTile tile, const int radius) {
     const PyramidLevel *source = &job->source.levels[tile.level];
     const ContrastFilter filter = job->filter;
     const int columns = min_int(TILE_COLUMNS, source->width - tile.left);
@@ -48,11 +48,16 @@ PORTABLE void normalise_tile(const ContrastJob *job, PyramidTile tile, const int
     }
 }
 
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const PyramidLevel *source = &((const ContrastJob *)job)->source.levels[level];
+    return (LevelTiling){source->width, source->height, TILE_COLUMNS, TILE_ROWS};
+}
+
 static void normalise_tiles(const void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const ContrastJob *job = context;
     for (int index = (int)begin; index < (int)end; index++) {
-        const PyramidTile tile = pyramid_find_tile(&job->source, TILE_COLUMNS, TILE_ROWS, index);
+        const LevelTile tile = level_tiles_find(job, tiling_of, index);
         if (job->filter.radius == 4)
             normalise_tile(job, tile, 4);
         else if (job->filter.radius == 6)
@@ -63,7 +68,6 @@ static void normalise_tiles(const void *context, size_t begin, size_t end, size_
 }
 
 void CPU_STAGE(contrast_normalise)(Device *device, const ContrastJob *job) {
-    thread_pool_run(device->pool,
-                    (size_t)pyramid_count_tiles(&job->source, TILE_COLUMNS, TILE_ROWS), 1,
-                    normalise_tiles, job);
+    const int tiles = level_tiles_count(job, tiling_of, job->source.level_count);
+    thread_pool_run(device->pool, (size_t)tiles, 1, normalise_tiles, job);
 }

@@ -2,14 +2,19 @@
 #include "kernels/device/launch.cuh"
 #include "kernels/hsflow/robust/robust_stages.h"
 #include "kernels/hsflow/robust/spline_math.h"
-#include "kernels/shared/pyramid_tiles.h"
+#include "kernels/shared/level_tiles.h"
 
 namespace {
 
 constexpr int THREADS = 128, ROWS = 8;
 
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const PyramidLevel &source = static_cast<const SharpenJob *>(job)->source.levels[level];
+    return {source.width, source.height, THREADS, ROWS};
+}
+
 __global__ void __launch_bounds__(THREADS) sharpen(const __grid_constant__ SharpenJob job) {
-    const PyramidTile tile = pyramid_find_tile(&job.source, THREADS, ROWS, blockIdx.x);
+    const LevelTile tile = level_tiles_find(&job, tiling_of, blockIdx.x);
     const PyramidLevel level = job.source.levels[tile.level];
     const int x = tile.left + threadIdx.x;
     await_earlier_kernels();
@@ -36,6 +41,6 @@ __global__ void __launch_bounds__(THREADS) sharpen(const __grid_constant__ Sharp
 } // namespace
 
 void hsflow_sharpen_cuda(Device *device, const SharpenJob *job) {
-    launch_early(device, sharpen,
-                 {dim3(pyramid_count_tiles(&job->source, THREADS, ROWS)), dim3(THREADS)}, *job);
+    const dim3 grid(level_tiles_count(job, tiling_of, job->source.level_count));
+    launch_early(device, sharpen, {grid, dim3(THREADS)}, *job);
 }

@@ -1,6 +1,6 @@
 #include "kernels/hsflow/robust/robust_stages.h"
 #include "kernels/hsflow/robust/spline_math.h"
-#include "kernels/shared/pyramid_tiles.h"
+#include "kernels/shared/level_tiles.h"
 
 enum { TILE_COLUMNS = 2048, TILE_ROWS = 16 };
 
@@ -19,11 +19,16 @@ static void sharpen_span(const PyramidLevel *level, int left, int y, float *rest
         target[x] = spline_sharpen(columns[x], columns[x + 1], columns[x + 2]);
 }
 
+TILING_FUNCTION tiling_of(const void *job, int level) {
+    const PyramidLevel *source = &((const SharpenJob *)job)->source.levels[level];
+    return (LevelTiling){source->width, source->height, TILE_COLUMNS, TILE_ROWS};
+}
+
 static void sharpen_tiles(const void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const SharpenJob *job = context;
     for (int index = (int)begin; index < (int)end; index++) {
-        const PyramidTile tile = pyramid_find_tile(&job->source, TILE_COLUMNS, TILE_ROWS, index);
+        const LevelTile tile = level_tiles_find(job, tiling_of, index);
         const PyramidLevel *level = &job->source.levels[tile.level];
         for (int y = tile.top; y < min_int(tile.top + TILE_ROWS, level->height); y++)
             sharpen_span(level, tile.left, y,
@@ -33,7 +38,6 @@ static void sharpen_tiles(const void *context, size_t begin, size_t end, size_t 
 }
 
 void CPU_STAGE(hsflow_sharpen)(Device *device, const SharpenJob *job) {
-    thread_pool_run(device->pool,
-                    (size_t)pyramid_count_tiles(&job->source, TILE_COLUMNS, TILE_ROWS), 1,
-                    sharpen_tiles, job);
+    const int tiles = level_tiles_count(job, tiling_of, job->source.level_count);
+    thread_pool_run(device->pool, (size_t)tiles, 1, sharpen_tiles, job);
 }

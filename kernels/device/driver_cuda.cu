@@ -203,7 +203,6 @@ bool start(Device *device, int ordinal) {
     gpu_ordinal = ordinal;
     pthread_mutex_unlock(&capture_lock);
     cuda->multiprocessors = properties.multiProcessorCount;
-    cuda->shared_bytes_limit = properties.sharedMemPerBlockOptin;
     if (!cuda_check(device, cudaSetDevice(ordinal)) ||
         !cuda_check(device, cudaFuncGetAttributes(&attributes, probe)))
         return false;

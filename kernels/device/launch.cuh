@@ -15,8 +15,7 @@ struct CudaDevice {
     cudaEvent_t clock_start, clock_stop, alarm; // the last wakes a sleeping wait
     cudaError_t failure;                        // the first since the last device_wait()
     int multiprocessors;
-    size_t shared_bytes_limit; // the most that one block may ask for
-    bool starts_early;         // the GPU and the kernels' code both know await_earlier_kernels()
+    bool starts_early; // the GPU and the kernels' code both know await_earlier_kernels()
 };
 
 inline CudaDevice *cuda_device(Device *device) {

@@ -120,8 +120,7 @@ static bool finish_plan(FeaturesPlan *plan, const Keypoint *given, Error *error)
                   centroid_weight_count(job->params.patch) * sizeof *weights);
     device_upload(plan->device, job->box_tests, tests, sizeof tests);
     device_upload(plan->device, job->features.count, &count, sizeof count);
-    if (count > 0)
-        device_upload(plan->device, job->features.points, given, count * sizeof *given);
+    device_upload(plan->device, job->features.points, given, count * sizeof *given);
     return device_wait(plan->device, error);
 }
 

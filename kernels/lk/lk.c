@@ -99,8 +99,7 @@ void lk_destroy(LkPlan *plan) {
 }
 
 void lk_start(LkPlan *plan, const LkTrack *tracks) {
-    if (plan->track_count > 0)
-        device_upload(plan->device, plan->from, tracks, plan->track_count * sizeof *tracks);
+    device_upload(plan->device, plan->from, tracks, plan->track_count * sizeof *tracks);
 }
 
 void lk_prepare(LkPlan *plan, int slot, const Frame *frame) {

@@ -11,7 +11,6 @@
 #define __global__
 #define __device__
 #define __host__
-#define __constant__
 #define __grid_constant__
 #define __shared__ static // blocks run one at a time
 #define __forceinline__ inline
@@ -49,7 +48,6 @@ struct cudaLaunchAttribute {
 struct cudaDeviceProp {
     char name[16];
     int multiProcessorCount;
-    size_t sharedMemPerBlockOptin;
 };
 
 struct cudaLaunchConfig_t {

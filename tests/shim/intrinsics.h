@@ -12,14 +12,10 @@ using std::min;
 
 namespace shim {
 
-// Applies `operation` to each unsigned BITS-wide part of its arguments.
-template <int BITS, typename Operation>
-unsigned by_parts(unsigned a, unsigned b, Operation operation) {
-    constexpr unsigned PART = (1u << BITS) - 1;
-    unsigned result = 0;
-    for (int shift = 0; shift < 32; shift += BITS)
-        result |= (unsigned(operation(a >> shift & PART, b >> shift & PART)) & PART) << shift;
-    return result;
+// Applies `operation` to each unsigned half of its arguments.
+template <typename Operation>
+unsigned by_halves(unsigned a, unsigned b, Operation operation) {
+    return operation(a >> 16, b >> 16) << 16 | (operation(a & 0xffff, b & 0xffff) & 0xffff);
 }
 
 } // namespace shim
@@ -34,9 +30,9 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { retu
 
 inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) { for (int at = 0; at < 32; at += 8) sum += (a >> at & 255) * (b >> at & 255); return sum; }
 
-inline unsigned __vadd2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return p + q; }); }
-inline unsigned __vminu2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return min(p, q); }); }
-inline unsigned __vmaxu2(unsigned a, unsigned b) { return shim::by_parts<16>(a, b, [](unsigned p, unsigned q) { return max(p, q); }); }
+inline unsigned __vadd2(unsigned a, unsigned b) { return shim::by_halves(a, b, [](unsigned p, unsigned q) { return p + q; }); }
+inline unsigned __vminu2(unsigned a, unsigned b) { return shim::by_halves(a, b, [](unsigned p, unsigned q) { return min(p, q); }); }
+inline unsigned __vmaxu2(unsigned a, unsigned b) { return shim::by_halves(a, b, [](unsigned p, unsigned q) { return max(p, q); }); }
 inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) { return __vminu2(__vminu2(a, b), c); }
 inline unsigned __viaddmin_u16x2(unsigned a, unsigned b, unsigned c) { return __vminu2(__vadd2(a, b), c); }
 // clang-format on

@@ -55,7 +55,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
-    *properties = {"CUDA shim", 4, SHARED_BYTES};
+    *properties = {"CUDA shim", 4};
     return cudaSuccess;
 }
 

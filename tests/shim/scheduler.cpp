@@ -17,7 +17,7 @@ void *dynamic_shared_memory;
 
 namespace {
 
-constexpr unsigned LANES = 32, MAX_THREADS = 1024;
+constexpr unsigned MAX_THREADS = 1024;
 constexpr size_t STACK_BYTES = 256 * 1024 + 320; // the odd part spreads stacks over cache sets
 
 struct Thread {
@@ -36,7 +36,7 @@ Warp warps[MAX_THREADS / LANES];
 Fibre scheduler;
 const std::function<void()> *kernel_body;
 unsigned thread_count, warp_count, current, finished;
-unsigned barrier_arrivals, barrier_votes, barrier_result;
+unsigned barrier_arrivals;
 bool reversed;
 
 // Goes straight to another lane of the warp where one can run.
@@ -95,13 +95,12 @@ void release_all() {
 void run_block() {
     finished = 0;
     while (finished < thread_count) {
-        barrier_arrivals = barrier_votes = 0;
+        barrier_arrivals = 0;
         release_all();
         for (unsigned w = 0; w < warp_count; w++)
             switch_from(scheduler, reversed ? warp_count - 1 - w : w);
         if (barrier_arrivals != thread_count && finished != thread_count)
             fail("some threads wait at a barrier or a warp operation that others never reach");
-        barrier_result = barrier_votes;
     }
 }
 
@@ -161,11 +160,9 @@ void run_grid(dim3 grid, dim3 block, size_t shared_bytes, const std::function<vo
     dynamic_shared_memory = nullptr;
 }
 
-int block_barrier(bool predicate) {
+void block_barrier() {
     barrier_arrivals++;
-    barrier_votes += predicate ? 1 : 0;
     suspend();
-    return int(barrier_result);
 }
 
 unsigned lane_id() {

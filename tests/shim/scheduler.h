@@ -14,12 +14,14 @@ extern dim3 blockDim, gridDim;
 
 namespace shim {
 
+constexpr unsigned LANES = 32;
+
 extern void *dynamic_shared_memory;
 
 void run_grid(dim3 grid, dim3 block, size_t shared_bytes, const std::function<void()> &kernel);
 
-// Waits for the whole block. Returns how many threads passed a true `predicate`.
-int block_barrier(bool predicate);
+// Waits for the whole block.
+void block_barrier();
 
 unsigned lane_id();
 

@@ -30,7 +30,7 @@ using Same = typename std::common_type<T>::type; // keeps an argument out of ded
 } // namespace shim
 
 // clang-format off
-inline void __syncthreads() { shim::block_barrier(false); }
+inline void __syncthreads() { shim::block_barrier(); }
 inline void __syncwarp(unsigned mask = ~0u) { shim::warp_shuffle(mask, 0, 0); }
 
 template <typename T> T atomicAdd(T *at, shim::Same<T> v) { return shim::replace<T>(at, *at + v); }
@@ -38,26 +38,25 @@ template <typename T> T atomicMin(T *at, shim::Same<T> v) { return shim::replace
 // clang-format on
 
 template <typename T>
-T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
-    return shim::shuffle(mask, value, (shim::lane_id() & ~(width - 1)) | (source & (width - 1)));
+T __shfl_sync(unsigned mask, T value, int source) {
+    return shim::shuffle(mask, value, source & (shim::LANES - 1));
 }
 
 template <typename T>
-T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32) {
+T __shfl_up_sync(unsigned mask, T value, unsigned delta) {
     const unsigned lane = shim::lane_id();
-    return shim::shuffle(mask, value, lane % width >= delta ? lane - delta : lane);
+    return shim::shuffle(mask, value, lane >= delta ? lane - delta : lane);
 }
 
 template <typename T>
-T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32) {
+T __shfl_down_sync(unsigned mask, T value, unsigned delta) {
     const unsigned lane = shim::lane_id();
-    return shim::shuffle(mask, value, lane % width + delta < unsigned(width) ? lane + delta : lane);
+    return shim::shuffle(mask, value, lane + delta < shim::LANES ? lane + delta : lane);
 }
 
 template <typename T>
-T __shfl_xor_sync(unsigned mask, T value, int flipped, int width = 32) {
-    const unsigned lane = shim::lane_id(), source = lane ^ flipped;
-    return shim::shuffle(mask, value, source / width > lane / width ? lane : source);
+T __shfl_xor_sync(unsigned mask, T value, int flipped) {
+    return shim::shuffle(mask, value, shim::lane_id() ^ flipped);
 }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {

@@ -1,9 +1,9 @@
 // A stage is one step of an algorithm: `void name(Device *, const Job *)`. It has a body per back
 // end, and the declaration below picks the device's.
 //
-//   in a header:   DECLARE_STAGE(blur, BlurJob)
-//   in blur_cpu.c: void CPU_STAGE(blur)(Device *device, const BlurJob *job) {...}
-//   in blur.cu:    void blur_cuda(Device *device, const BlurJob *job) {...}
+//   in NAME_stages.h:   DECLARE_STAGE(NAME_blur, BlurJob)
+//   in NAME_blur_cpu.c: void CPU_STAGE(NAME_blur)(Device *device, const BlurJob *job) {...}
+//   in NAME_blur.cu:    void NAME_blur_cuda(Device *device, const BlurJob *job) {...}
 //
 // Each *_cpu.c file is compiled once per instruction set, so what else it exports needs
 // CPU_STAGE() too. Where the back ends fuse their steps differently, a stage may belong to one.

@@ -1,3 +1,4 @@
+// The propagation's terms and its choice, for the walk of window_cpu.h.
 #include "kernels/farneback/fit_span_cpu.h"
 #include "kernels/farneback/groups_cpu.h"
 #include "kernels/farneback/propagate_math.h"

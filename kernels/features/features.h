@@ -1,7 +1,8 @@
 // Oriented corners at several scales, and their descriptors. Corners are the peaks of the Harris
-// response (Harris and Stephens 1988) or, as in ORB (Rublee et al. 2011), those of FAST-9 (Rosten
-// and Drummond 2006) ranked by it. They are thinned by a radius and turned by the intensity
-// centroid (Rosin 1999). Every back end gives the same bytes.
+// response (Harris and Stephens, "A Combined Corner and Edge Detector", 1988) or, as in Rublee et
+// al., "ORB: An Efficient Alternative to SIFT or SURF" (2011), those of FAST-9 (Rosten and Drummond
+// 2006) ranked by it. They are thinned by a radius and turned by the intensity centroid (Rosin
+// 1999). Every back end gives the same bytes.
 #pragma once
 
 #include "kernels/device/device.h"

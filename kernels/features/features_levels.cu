@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr int ROWS_PER_THREAD = 8;
+constexpr int BLOCK_COLUMNS = 128, BLOCK_ROWS = 2, ROWS_PER_THREAD = 8;
 
 __global__ void import_frame(Frame frame, FeatureLevel level) {
     const int x = thread_x(), top = thread_y() * ROWS_PER_THREAD;
@@ -43,7 +43,8 @@ __global__ void shrink_level(FeatureLevel from, FeatureLevel to, Resampling acro
 }
 
 LaunchShape cover_level(const FeatureLevel &level) {
-    return cover(level.width, divide_up(level.height, ROWS_PER_THREAD), dim3(128, 2));
+    return cover(level.width, divide_up(level.height, ROWS_PER_THREAD),
+                 dim3(BLOCK_COLUMNS, BLOCK_ROWS));
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+// A parallel loop per level, with a band of rows to a task: blended down, and then across.
 #include "kernels/features/blend_cpu.h"
 #include "kernels/features/features_stages.h"
 

@@ -1,3 +1,4 @@
+// A task sorts one level's strongest keys. The caller's thread then merges the levels.
 #include "kernels/features/ranking_math.h"
 
 enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, KEY_BITS = 64 };

@@ -1,3 +1,4 @@
+// A task takes rows of cells, and appends their survivors to the level's list in batches.
 #include "kernels/features/suppress_math.h"
 #include "kernels/shared/level_tiles.h"
 

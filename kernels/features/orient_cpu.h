@@ -1,3 +1,4 @@
+// The angles of a few points, which the descriptors find while the patches are in the cache.
 #pragma once
 
 #include "kernels/features/features_stages.h"

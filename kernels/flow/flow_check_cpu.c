@@ -1,3 +1,4 @@
+// A task takes a band of rows.
 #include "kernels/flow/flow_check_math.h"
 
 enum { BAND_ROWS = 32 };

@@ -1,3 +1,4 @@
+// A parallel loop per level and direction, with a band of rows to a task.
 #include "kernels/flow/frame_fill_math.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+// A task takes a band of the target, filtering down the columns and then along the rows.
 #include "kernels/flow/frame_resize.h"
 #include "kernels/flow/frame_resize_math.h"
 #include "kernels/shared/rows_cpu.h"

@@ -1,6 +1,6 @@
-// Exact nearest neighbours between two sets of descriptors, with the ratio test (Lowe 2004) and a
-// cross-check. All arithmetic is on integers and ties go to the lower index, so every back end
-// gives the same bytes.
+// Exact nearest neighbours between two sets of descriptors, with a cross-check and the ratio test
+// (Lowe, "Distinctive Image Features from Scale-Invariant Keypoints", 2004). All arithmetic is on
+// integers and ties go to the lower index, so every back end gives the same bytes.
 #pragma once
 
 #include "kernels/device/device.h"

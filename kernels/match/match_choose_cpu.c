@@ -1,3 +1,4 @@
+// A task takes a run of the first set.
 #include "kernels/match/match_stages.h"
 
 enum { GRAIN = 4096 };

@@ -1,3 +1,4 @@
+// The stages of matching: the nearest neighbours, and then which of them are matches.
 #pragma once
 
 #include "kernels/device/stage.h"

@@ -1,7 +1,7 @@
-// The geometry that most pairs of points agree on: RANSAC (Fischler and Bolles 1981) with a
-// truncated quadratic score (Torr and Zisserman 2000), local refinement (Chum, Matas and Kittler
-// 2003) and a test against chance (Moisan and Stival 2004). It runs on the caller's thread, and
-// the result depends on the pairs and the parameters alone.
+// The geometry that most pairs of points agree on: Fischler and Bolles, "Random Sample Consensus"
+// (1981), with a truncated quadratic score (Torr and Zisserman 2000), local refinement (Chum, Matas
+// and Kittler 2003) and a test against chance (Moisan and Stival 2004). It runs on the caller's
+// thread, and the result depends on the pairs and the parameters alone.
 #pragma once
 
 #include "common/base/error.h"

@@ -220,8 +220,12 @@ __device__ Route find_route(const SgmMatchJob &job) {
     return route;
 }
 
+// Two blocks on a multiprocessor leave a thread 128 registers, too few for more levels a lane.
+template <int N>
+constexpr int RESIDENT_BLOCKS = N <= 12 ? 2 : 1;
+
 template <int N, typename Cell>
-__global__ void __launch_bounds__(BLOCK_THREADS, N <= 12 ? 512 / BLOCK_THREADS : 1)
+__global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<N>)
     aggregate(const __grid_constant__ SgmMatchJob job) {
     const Route route = find_route<N>(job);
     if (route.axis == 0)

@@ -6,6 +6,8 @@
 
 namespace {
 
+constexpr int BLOCK_COLUMNS = 64, BLOCK_ROWS = 4;
+
 template <typename Read>
 __device__ float filtered(const SgmFilterJob &job, int x, int y, Read read) {
     if (!job.params.median)
@@ -46,5 +48,6 @@ __global__ void cross_check(const __grid_constant__ SgmFilterJob job) {
 } // namespace
 
 void sgm_cross_check_cuda(Device *device, const SgmFilterJob *job) {
-    launch(device, cross_check, cover(job->width, job->height, dim3(64, 4)), *job);
+    launch(device, cross_check, cover(job->width, job->height, dim3(BLOCK_COLUMNS, BLOCK_ROWS)),
+           *job);
 }

@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr int BLOCK_ROWS = 4;
+constexpr int BLOCK_COLUMNS = 64, BLOCK_ROWS = 4;
 
 // The nearest known value at or before each lane's; `carried` is that before the first lane.
 __device__ float nearest_known(float value, float &carried) {
@@ -45,5 +45,6 @@ __global__ void copy_back(const __grid_constant__ SgmFilterJob job) {
 
 void sgm_fill_cuda(Device *device, const SgmFilterJob *job) {
     launch(device, fill_rows, cover(WARP_SIZE, job->height, dim3(WARP_SIZE, BLOCK_ROWS)), *job);
-    launch(device, copy_back, cover(job->width, job->height, dim3(64, 4)), *job);
+    launch(device, copy_back, cover(job->width, job->height, dim3(BLOCK_COLUMNS, BLOCK_ROWS)),
+           *job);
 }

@@ -1,5 +1,7 @@
 #include "kernels/sgm/sgm_layout.h"
 
+enum { GPU_LINE_WORDS = 32 }; // of a cache line
+
 // The kernels are compiled for these numbers of levels.
 static int gpu_levels(int disparities) {
     static const int compiled[] = {64, 128, 256, 384, 512, SGM_MAX_DISPARITIES};
@@ -15,7 +17,7 @@ SgmGpuBuffers sgm_lay_out_gpu(const SgmParams *params, int width, int height, in
                          .wide = 2 * params->p2 > UINT8_MAX};
     // Pixels a margin outside the image can be read, and a segment of a row starts aligned.
     gpu.origin = round_up(width, SGM_GPU_MARGIN) + SGM_GPU_MARGIN - 1;
-    gpu.right_stride = round_up(gpu.origin + gpu.levels + 2 * SGM_GPU_MARGIN, 32);
+    gpu.right_stride = round_up(gpu.origin + gpu.levels + 2 * SGM_GPU_MARGIN, GPU_LINE_WORDS);
     const size_t axes = (size_t)axis_count(params),
                  pixels = axes * pixel_index(0, strip_rows, width);
     const size_t pixel_bytes = (size_t)gpu.levels * (gpu.wide ? 2 : 1);

@@ -1,3 +1,4 @@
+// A thread per pixel of the target.
 #include "kernels/device/launch.cuh"
 #include "kernels/shared/flow_resize.h"
 

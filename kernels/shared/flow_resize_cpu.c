@@ -1,3 +1,4 @@
+// A task takes a band of rows, in strips of columns.
 #include "kernels/shared/flow_resize.h"
 
 enum { BAND_ROWS = 32, STRIP_COLUMNS = 512 };

@@ -1,3 +1,5 @@
+// A task takes a band of the halved level. Each row is smoothed down the source, in spans that stay
+// in the first-level cache, and then across.
 #include "kernels/shared/pyramid_stages.h"
 
 #include <string.h>

@@ -3,7 +3,6 @@
 // columns are kept apart, which puts the pixels that are due side by side.
 #include "kernels/hsflow/robust/relax_math.h"
 
-#include <assert.h>
 #include <string.h>
 
 enum {
@@ -26,7 +25,7 @@ typedef struct {
     HalfRow even, odd;
 } Row;
 
-static_assert(RING_ROWS * sizeof(Row) <= RELAX_SCRATCH * sizeof(float), "too little scratch");
+_Static_assert(RING_ROWS * sizeof(Row) <= RELAX_SCRATCH * sizeof(float), "too little scratch");
 
 typedef struct {
     RelaxPass pass;

@@ -1,3 +1,4 @@
+// A task takes a tile of any level, and filters each row down and then across.
 #include "kernels/hsflow/robust/robust_stages.h"
 #include "kernels/hsflow/robust/spline_math.h"
 #include "kernels/shared/level_tiles.h"

@@ -1,3 +1,4 @@
+// A task takes a band of rows, with a loop each for the constraints and the two links.
 #include "kernels/hsflow/robust/weigh_math.h"
 #include "kernels/shared/rows_cpu.h"
 

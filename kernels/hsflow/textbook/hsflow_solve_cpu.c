@@ -2,7 +2,6 @@
 // iterations down the rows, each one row behind the one before, so that they meet in L1.
 #include "kernels/hsflow/textbook/hsflow_passes.h"
 
-#include <assert.h>
 #include <string.h>
 
 #ifdef __SSE2__
@@ -32,7 +31,7 @@ typedef struct {
     IncrementRow increments[2][TILE_ROWS + 2]; // by parity of iteration; row y is at 1 + y
 } TileMemory;
 
-static_assert(sizeof(TileMemory) <= HSFLOW_SOLVE_SCRATCH * sizeof(float), "too little scratch");
+_Static_assert(sizeof(TileMemory) <= HSFLOW_SOLVE_SCRATCH * sizeof(float), "too little scratch");
 
 typedef struct {
     TileMemory *memory;

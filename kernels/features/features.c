@@ -3,6 +3,7 @@
 #include "common/base/image.h"
 #include "common/base/memory.h"
 #include "kernels/features/features_math.h"
+#include "kernels/features/features_place.h"
 #include "kernels/features/features_tables.h"
 
 #include <stdlib.h>
@@ -152,37 +153,6 @@ FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size
     return NULL;
 }
 
-// The level whose patch is nearest to `size`, by their ratio.
-static int level_for_size(const FeaturesJob *job, float size) {
-    const FeaturePyramid *pyramid = &job->features.pyramid;
-    const float scale = size / (float)job->params.patch;
-    int level = 0;
-    while (level + 1 < pyramid->count &&
-           level_scale(pyramid, level) * level_scale(pyramid, level + 1) < scale * scale)
-        level++;
-    return level;
-}
-
-static void place_on_axis(float position, int frame_side, int level_side, uint16_t *pixel,
-                          int16_t *shift) {
-    const double exact = ((double)position + 0.5) * level_side / frame_side - 0.5;
-    const double within = fmin(fmax(exact, 0), level_side - 1);
-    *pixel = (uint16_t)lround(within);
-    *shift = (int16_t)lround((within - *pixel) * SHIFTS_PER_PIXEL);
-}
-
-static Keypoint place_point(const FeaturesJob *job, Keypoint point, bool posed) {
-    const FeatureLevel *levels = job->features.pyramid.levels;
-    point.size = posed ? point.size : (float)job->params.patch;
-    point.angle = posed ? fmodf(fmodf(point.angle, 360) + (point.angle < 0 ? 360.0f : 0), 360) : 0;
-    point.level = level_for_size(job, point.size);
-    place_on_axis(point.x, levels[0].width, levels[point.level].width, &point.column,
-                  &point.shift_x);
-    place_on_axis(point.y, levels[0].height, levels[point.level].height, &point.row,
-                  &point.shift_y);
-    return point;
-}
-
 FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *params, size_t width,
                                          size_t height, const Keypoint *points, size_t count,
                                          bool posed, Error *error) {
@@ -199,7 +169,7 @@ FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *p
         size_levels(job, width, height, FEATURES_MAX_LEVELS, 0);
         int levels_used = 0;
         for (size_t i = 0; i < count; i++) {
-            placed[i] = place_point(job, points[i], posed);
+            placed[i] = features_place_point(job, points[i], posed);
             levels_used = max_int(levels_used, placed[i].level + 1);
         }
         job->features.pyramid.count = levels_used;

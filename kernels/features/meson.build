@@ -1,4 +1,4 @@
-host_sources += files('features.c', 'features_params.c', 'features_tables.c')
+host_sources += files('features.c', 'features_params.c', 'features_place.c', 'features_tables.c')
 cpu_sources += files(
   'features_describe_cpu.c', 'features_fast_cpu.c', 'features_harris_cpu.c',
   'features_levels_cpu.c', 'features_order_cpu.c', 'features_orient_cpu.c', 'features_select_cpu.c',

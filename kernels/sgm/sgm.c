@@ -1,5 +1,6 @@
 #include "kernels/sgm/sgm.h"
 
+#include "common/base/image.h"
 #include "common/base/memory.h"
 #include "kernels/sgm/sgm_layout.h"
 
@@ -99,8 +100,10 @@ static bool fit_into_memory(SgmPlan *plan, Error *error) {
 }
 
 SgmPlan *sgm_create(Device *device, const SgmParams *params, const SgmShape *shape, Error *error) {
-    SgmPlan *plan =
-        sgm_check_params(params, error) ? memory_allocate(1, sizeof *plan, error) : NULL;
+    if (!sgm_check_params(params, error) ||
+        !image_check_size((size_t)shape->width, (size_t)shape->height, error))
+        return NULL;
+    SgmPlan *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
     *plan = describe(device, params, shape);

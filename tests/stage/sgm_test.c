@@ -1,5 +1,6 @@
 // Every stage against the plain reference, to the byte. Confidence is a ratio of two summed costs,
 // so comparing it also checks the sums behind the winners.
+#include "common/base/image.h"
 #include "kernels/sgm/sgm_stages.h"
 #include "tests/stage/sgm_reference.h"
 #include "tests/support/stage_test.h"
@@ -129,7 +130,15 @@ static void check_filters(Device *device, int width, int height, int speckle_siz
                         maps.confidence, pixels, 0);
 }
 
+static void check_refused(Device *device, int width, int height) {
+    Error error;
+    CHECK(!sgm_create(device, &SGM_DEFAULT, &(SgmShape){.width = width, .height = height}, &error),
+          "a plan was made for %dx%d", width, height);
+}
+
 void test_size(Device *device, int width, int height) {
+    check_refused(device, 0, height);
+    check_refused(device, IMAGE_MAX_SIDE + 1, 1);
     check_filters(device, width, height, 30, false);
     check_filters(device, width, height, 2000, false);
     check_filters(device, width, height, 0, true);

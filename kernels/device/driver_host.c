@@ -86,8 +86,8 @@ static const DeviceDriver HOST_DRIVER = {
 
 Backend device_best_cpu_backend(void) {
 #if HAVE_AVX2
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-        __builtin_cpu_supports("popcnt"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt"))
         return BACKEND_AVX2;
 #endif
     return BACKEND_BASELINE;

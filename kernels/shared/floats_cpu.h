@@ -2,6 +2,8 @@
 // Elsewhere plain loops are faster.
 #pragma once
 
+#include <string.h>
+
 #ifdef __AVX2__
 enum { LANES = 8 };
 #else
@@ -9,12 +11,13 @@ enum { LANES = 4 };
 #endif
 
 typedef float Floats __attribute__((vector_size(LANES * sizeof(float))));
-typedef float UnalignedFloats __attribute__((vector_size(sizeof(Floats)), aligned(4), may_alias));
 
 static inline Floats load(const float *from) {
-    return *(const UnalignedFloats *)from;
+    Floats values;
+    memcpy(&values, from, sizeof values);
+    return values;
 }
 
 static inline void store(float *to, Floats values) {
-    *(UnalignedFloats *)to = values;
+    memcpy(to, &values, sizeof values);
 }

@@ -1,4 +1,5 @@
 // Pictures, flow, disparity and points, from any format of their kind to any other.
+#include "common/base/path.h"
 #include "common/cli/option_value.h"
 #include "common/cli/pipeline.h"
 #include "common/cli/report.h"
@@ -113,7 +114,7 @@ static bool encode(const void *context, const Item *item, Encoding *encoding, Er
 static bool check_points(const Pipeline *pipeline, Error *error) {
     struct stat status;
     for (size_t i = 0; i < pipeline->operand_count; i++)
-        if (strcmp(pipeline->operands[i], "-") != 0 && stat(pipeline->operands[i], &status) == 0 &&
+        if (!path_is_dash(pipeline->operands[i]) && stat(pipeline->operands[i], &status) == 0 &&
             S_ISDIR(status.st_mode))
             return error_set(error, "%s is a folder; name the point lists in it, as with *.csv",
                              pipeline->operands[i]);
@@ -124,9 +125,7 @@ static bool add_second_axis(Pipeline *pipeline, Error *error) {
     const char *path = pipeline->destinations[0].path;
     if (!path || !strstr(path, "%a"))
         return error_set(error, "flow as jpg is two pictures; name them as in -o flow_%%a_%%s.jpg");
-    pipeline->destinations[pipeline->destination_count++] = pipeline->destinations[0];
-    pipeline->axes[0] = 'x';
-    pipeline->axes[1] = 'y';
+    pipeline_split_axes(pipeline);
     return true;
 }
 
@@ -137,7 +136,7 @@ static bool plan(Converter *converter, const char *word, Pipeline *pipeline, Err
                                        [KIND_DISPARITY] = CONTENT_DISPARITY,
                                        [KIND_POINTS] = CONTENT_POINTS};
     const Format asked = word ? format_from_name(word) : FORMAT_UNKNOWN;
-    if (strcmp(pipeline->operands[0], "-") == 0 && isatty(STDIN_FILENO))
+    if (path_is_dash(pipeline->operands[0]) && isatty(STDIN_FILENO))
         return error_set(error,
                          "nothing to convert: name a file or pipe one in (-h shows examples)");
     if (!pipeline_check_stdin(pipeline, error))

@@ -1,4 +1,5 @@
 // Disparity to metric depth or a point cloud.
+#include "common/base/path.h"
 #include "common/cli/options.h"
 #include "common/cli/pipeline.h"
 #include "common/cli/report.h"
@@ -69,7 +70,7 @@ static bool check_usage(const Settings *settings, const Invocation *invocation, 
         (invocation->format != FORMAT_PLY || invocation->operand_count > 1))
         return error_set(
             error, "--colour goes with ply output and one file, folder or stream of disparity");
-    if (strcmp(invocation->operands[0], "-") == 0 && isatty(STDIN_FILENO))
+    if (path_is_dash(invocation->operands[0]) && isatty(STDIN_FILENO))
         return error_set(error, "no disparity: name a file or pipe one in (-h shows examples)");
     return true;
 }

@@ -163,8 +163,7 @@ static bool check_not_empty(const Pipeline *pipeline, Error *error) {
         return true;
     if (source_check(source, error))
         error_format(error, "the result is empty");
-    error_prefix(error, source_name(pipeline->operands[0]));
-    return false;
+    return source_blame(pipeline->operands[0], error);
 }
 
 // Returns the exit status.

@@ -11,7 +11,7 @@ static const Option OPTIONS[] = {
      .most = IMAGE_MAX_PIXELS, .zero_word = "all"},
     {"descriptor", 0, OPTION_CHOICE, SETTING(descriptor), "TYPE", "what describes each point",
      .choices = DESCRIPTOR_NAMES},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
      .help = "a picture of the images' size; no point lies where it is zero"},
     {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "POINTS",
      .help = "describe these points, in their order, instead of detecting; a column named angle is "
@@ -51,9 +51,9 @@ static const Format FORMATS[] = {FORMAT_TSV, FORMAT_COLMAP, FORMAT_UNKNOWN};
 
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const ExtractorSettings *settings = context;
-    if (settings->mask_path && settings->points_path)
+    if (settings->mask.path && settings->points_path)
         return error_set(error, "-m cannot be used with -P, which keeps a row for every point");
-    pipeline->side_inputs[0] = settings->mask_path ? settings->mask_path : settings->points_path;
+    pipeline->side_inputs[0] = settings->mask.path ? settings->mask.path : settings->points_path;
     pipeline->rows_show_frames = true;
     return features_check_params(&settings->params, error);
 }

@@ -25,7 +25,7 @@ static const Option OPTIONS[] = {
      .help = "contrast that a corner must exceed, where white is 255"},
     {"replenish", 0, OPTION_SWITCH, SETTING(replenish),
      .help = "start corners or grid points in every frame, and not only the first"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
      .help = "no track starts or goes on where this picture is zero"},
     {"motion", 0, OPTION_CHOICE, SETTING(motion), .value = "MODEL", .choices = MOTIONS,
      .help = "write the transform from each frame to the next instead of the tracks"},
@@ -67,18 +67,13 @@ static const Preset PRESETS[] = {
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const TrackerSettings *settings = context;
     pipeline->side_inputs[0] = settings->points_path;
-    pipeline->side_inputs[1] = settings->mask_path;
+    pipeline->side_inputs[1] = settings->mask.path;
     if (settings->points_path && settings->grid > 0)
         return error_set(error, "give -P or --grid, not both");
-    if (settings->tracks_path) {
-        if (settings->motion == MODEL_NONE)
-            return error_set(error, "--tracks goes with --motion; for the tracks alone, use -o");
-        Destination *destination = &pipeline->destinations[pipeline->destination_count++];
-        destination->path = settings->tracks_path;
-        if (!options_format_of_path(destination->path, FORMATS, &destination->format, error))
-            return false;
-    }
-    return lk_check_params(&settings->params, error);
+    if (settings->tracks_path && settings->motion == MODEL_NONE)
+        return error_set(error, "--tracks goes with --motion; for the tracks alone, use -o");
+    return pipeline_add_destination(pipeline, settings->tracks_path, FORMATS, error) &&
+           lk_check_params(&settings->params, error);
 }
 
 static const Tool TOOL = {

@@ -1,9 +1,6 @@
 // Disparity of a rectified stereo pair by semi-global matching.
-#include "common/io/encode.h"
+#include "tools/sgm/maps.h"
 #include "tools/sgm/stereo.h"
-#include "tools/support/mask.h"
-
-#include <string.h>
 
 #define SETTING(member) .offset = offsetof(StereoSettings, member)
 
@@ -21,7 +18,7 @@ static const Option OPTIONS[] = {
      .help = "give holes the disparity of the background beside them"},
     {"confidence", 0, OPTION_TEXT, SETTING(confidence_path), .value = "PATH",
      .help = "also write how clearly each match won, from 0 to 1; a file or a template"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
      .help = "leave out the left pixels that are zero in this picture"},
     {"side-by-side", 0, OPTION_SWITCH, SETTING(side_by_side),
      .help = "each frame of the operands holds the left view and then the right"},
@@ -63,7 +60,7 @@ static const Preset PRESETS[] = {
 
 static bool configure(void *context, Pipeline *pipeline, Error *error) {
     const StereoSettings *settings = context;
-    pipeline->side_inputs[0] = settings->mask_path;
+    pipeline->side_inputs[0] = settings->mask.path;
     pipeline->frugal = settings->memory > 0;
     const bool listed = pipeline->grouping == GROUP_LISTED;
     if (listed && settings->side_by_side)
@@ -78,67 +75,10 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
                          "expected LEFT RIGHT but got %zu operand%s; for both views in one frame, "
                          "use --side-by-side",
                          pipeline->operand_count, pipeline->operand_count == 1 ? "" : "s");
-    if (settings->confidence_path) {
-        Destination *destination = &pipeline->destinations[pipeline->destination_count++];
-        destination->path = settings->confidence_path;
-        if (!options_format_of_path(destination->path, FORMATS, &destination->format, error))
-            return false;
-    }
     SgmParams params = settings->params;
     params.disparities = max_int(params.disparities, 1);
-    return sgm_check_params(&params, error);
-}
-
-static bool double_mask(const Image *mask, Image *doubled, Error *error) {
-    if (!image_reshape(doubled, 2 * mask->width, mask->height, 1, SAMPLE_U8, error))
-        return false;
-    for (size_t half = 0; half < 2 * mask->height; half++)
-        memcpy((uint8_t *)doubled->data + half * mask->width, image_row(mask, half / 2),
-               mask->width);
-    return true;
-}
-
-static bool load(void *context, Error *error) {
-    StereoSettings *settings = context;
-    if (!settings->mask_path)
-        return true;
-    return mask_read(settings->mask_path, &settings->mask, error) &&
-           (!settings->side_by_side ||
-            double_mask(&settings->mask, &settings->doubled_mask, error));
-}
-
-static void unload(void *context) {
-    StereoSettings *settings = context;
-    image_free(&settings->mask);
-    image_free(&settings->doubled_mask);
-}
-
-// It holds for the white of both views, as an overlay or a faulty area often lies in both.
-static const Image *frame_mask(const void *context) {
-    const StereoSettings *settings = context;
-    if (!settings->mask_path)
-        return NULL;
-    return settings->side_by_side ? &settings->doubled_mask : &settings->mask;
-}
-
-static bool encode_confidence_png(const Image *confidence, Buffer *out, Error *error) {
-    Image picture = {0};
-    bool ok = image_reshape(&picture, confidence->width, confidence->height, 1, SAMPLE_U16, error);
-    for (size_t i = 0; ok && i < image_sample_count(&picture); i++)
-        ((uint16_t *)picture.data)[i] = (uint16_t)lrintf(image_sample(confidence, i) * UINT16_MAX);
-    ok = ok && encode_picture(&picture, FORMAT_PNG, out, error);
-    image_free(&picture);
-    return ok;
-}
-
-static bool encode(const void *settings, const Item *item, Encoding *encoding, Error *error) {
-    const Image *map = &item->results[encoding->destination];
-    (void)settings;
-    if (encoding->destination == RESULT_DISPARITY)
-        return encode_disparity(map, encoding->format, &encoding->body, error);
-    return encoding->format == FORMAT_PNG
-               ? encode_confidence_png(map, &encoding->body, error)
-               : encode_floats(map, encoding->format, &encoding->body, error);
+    return pipeline_add_destination(pipeline, settings->confidence_path, FORMATS, error) &&
+           sgm_check_params(&params, error);
 }
 
 static const Tool TOOL = {
@@ -160,15 +100,15 @@ static const Tool TOOL = {
                 .takes_pairs = true},
     .grouping = GROUP_ZIPPED,
     .configure = configure,
-    .load = load,
-    .unload = unload,
-    .mask = frame_mask,
+    .load = stereo_load,
+    .unload = stereo_unload,
+    .mask = stereo_mask,
     .create = stereo_create,
     .destroy = stereo_destroy,
     .begin = stereo_begin,
     .estimate = stereo_estimate,
     .fetch = stereo_fetch,
-    .encode = encode,
+    .encode = maps_encode,
 };
 
 int main(int argc, char **argv) {

@@ -1,4 +1,5 @@
 // Draws what the other tools write: fields and their errors in colour, and tables over frames.
+#include "common/base/path.h"
 #include "common/cli/folder.h"
 #include "common/cli/option_value.h"
 #include "common/cli/options.h"
@@ -175,10 +176,8 @@ static int draw_frames(const Viz *viz, const Pipeline *pipeline) {
 
 static bool start_table(Viz *viz, Source *source, Pipeline *pipeline, Error *error) {
     const char *name = source_name(pipeline->side_inputs[0]);
-    if (!table_start(&viz->table, source, error)) {
-        error_prefix(error, name);
-        return false;
-    }
+    if (!table_start(&viz->table, source, error))
+        return error_blame(error, name);
     if (!table_holds_matches(&viz->table)) {
         viz->overlay =
             overlay_create(&viz->table, name, (size_t)viz->settings.tail, &viz->palette, error);
@@ -208,7 +207,7 @@ static bool is_named_table(const char *path) {
 }
 
 static bool check_operands(const Pipeline *pipeline, Error *error) {
-    const bool from_stdin = strcmp(pipeline->operands[0], "-") == 0;
+    const bool from_stdin = path_is_dash(pipeline->operands[0]);
     if (from_stdin && isatty(STDIN_FILENO))
         return error_set(error, "nothing to draw: name a file or pipe one in (-h shows examples)");
     for (size_t i = 1; i < pipeline->operand_count; i++) {
@@ -241,7 +240,7 @@ static int draw(Viz *viz, Pipeline *pipeline) {
     }
     // An empty pipe before other operands is a table whose maker has failed.
     const bool may_be_table =
-        is_named_table(path) || (strcmp(path, "-") == 0 && pipeline->operand_count > 1);
+        is_named_table(path) || (path_is_dash(path) && pipeline->operand_count > 1);
     if (reader && (reader_holds_text(reader) ||
                    (may_be_table && source_peek(reader_source(reader)) == SOURCE_END))) {
         const int status = draw_table(viz, reader_source(reader), pipeline);

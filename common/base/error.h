@@ -28,4 +28,10 @@ bool error_check_range(const char *name, float value, double least, double most,
 // Turns "cause" into "subject: cause".
 void error_prefix(Error *error, const char *subject);
 
+// Likewise, and yields false: `return step(error) || error_blame(error, subject)`.
+static inline bool error_blame(Error *error, const char *subject) {
+    error_prefix(error, subject);
+    return false;
+}
+
 END_C_API

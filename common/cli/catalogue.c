@@ -1,7 +1,7 @@
 #include "common/cli/catalogue.h"
 
 #include "common/base/memory.h"
-#include "common/cli/naming.h"
+#include "common/base/path.h"
 #include "common/cli/report.h"
 
 #include <stdlib.h>
@@ -70,7 +70,7 @@ static void examine_file(Catalogue *catalogue, size_t index, Stream *stream) {
 
 static bool examine(Catalogue *catalogue, size_t index, Stream *stream, Error *error) {
     const char *path = catalogue->pipeline->operands[index];
-    const bool is_stdin = strcmp(path, "-") == 0;
+    const bool is_stdin = path_is_dash(path);
     struct stat status;
     if (!is_stdin && (stat(path, &status) != 0 || S_ISREG(status.st_mode)))
         examine_file(catalogue, index, stream);
@@ -82,9 +82,7 @@ static bool examine(Catalogue *catalogue, size_t index, Stream *stream, Error *e
 }
 
 static bool share_extension(const char *first, const char *second) {
-    const char *a = strrchr(naming_last_part(first), '.');
-    const char *b = strrchr(naming_last_part(second), '.');
-    return a && b && strcmp(a, b) == 0;
+    return *path_extension(first) && strcmp(path_extension(first), path_extension(second)) == 0;
 }
 
 static bool examine_all(Catalogue *catalogue, Error *error) {
@@ -118,9 +116,8 @@ static void reconsider_tables(Catalogue *catalogue) {
 }
 
 static bool share_stem(const char *a, const char *b) {
-    const char *a_dot = strrchr(a, '.'), *b_dot = strrchr(b, '.');
-    const size_t length = a_dot ? (size_t)(a_dot - a) : strlen(a);
-    return length == (b_dot ? (size_t)(b_dot - b) : strlen(b)) && strncmp(a, b, length) == 0;
+    const int length = path_stem_length(a);
+    return length == path_stem_length(b) && strncmp(a, b, (size_t)length) == 0;
 }
 
 // Folders may name their files differently, so only names that are alike elsewhere are suspect.

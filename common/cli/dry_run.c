@@ -1,5 +1,6 @@
 #include "common/cli/dry_run.h"
 
+#include "common/base/path.h"
 #include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "common/io/table.h"
@@ -30,7 +31,7 @@ static bool check_item(const Catalogue *catalogue, const ItemRef *item, Error *l
     for (size_t i = 0; i < item->count; i++) {
         const char *path = catalogue_path(catalogue, item->frames[i], room);
         const char *fault = catalogue_fault(catalogue, item->frames[i]);
-        if (!fault && strcmp(path, "-") != 0 && access(path, R_OK) != 0)
+        if (!fault && !path_is_dash(path) && access(path, R_OK) != 0)
             fault = strerror(errno);
         catalogue_name(catalogue, item->frames[i], name);
         if (fault)
@@ -63,10 +64,7 @@ static bool append_rows(const Schedule *schedule, const ItemRef *item, Buffer *o
 }
 
 static bool print(OutputFile *file, const void *text, size_t size, Error *error) {
-    if (output_file_write(file, text, size, error))
-        return true;
-    error_prefix(error, "stdout");
-    return false;
+    return output_file_write(file, text, size, error) || error_blame(error, "stdout");
 }
 
 int dry_run_print(Schedule *schedule, LiveInput *live) {

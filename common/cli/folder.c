@@ -1,6 +1,7 @@
 #include "common/cli/folder.h"
 
 #include "common/base/memory.h"
+#include "common/base/path.h"
 #include "common/io/format.h"
 #include "common/io/keypoints.h"
 
@@ -14,7 +15,7 @@
 
 bool folder_exists(const char *path) {
     struct stat status;
-    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return !path_is_dash(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 bool folder_takes_file(const char *path, Content content) {

@@ -1,12 +1,12 @@
 #include "common/cli/freshness.h"
 
+#include "common/base/path.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
 enum { ORIGIN_DIGITS = 16 };
 
@@ -21,7 +21,7 @@ void freshness_add_input(Freshness *freshness, const char *path) {
     struct stat status;
     if (freshness->stale)
         return;
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (!path_stat(path, &status))
         freshness->stale = true;
     else if (S_ISREG(status.st_mode) && is_before(freshness->newest_input, status.st_mtim))
         freshness->newest_input = status.st_mtim;

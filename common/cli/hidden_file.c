@@ -1,5 +1,6 @@
 #include "common/cli/hidden_file.h"
 
+#include "common/base/path.h"
 #include "common/base/thread.h"
 #include "common/cli/naming.h"
 
@@ -94,7 +95,7 @@ static void delist(const HiddenFile *file) {
 
 // Attempts after the first are for an output that another process is writing too.
 static void name_file(HiddenFile *file, const char *target, int attempt) {
-    const char *name = naming_last_part(target);
+    const char *name = path_file_name(target);
     char tag[48] = "";
     if (attempt > 0 || strlen(name) > LONGEST_KEPT_NAME)
         (void)snprintf(tag, sizeof tag, ".%016" PRIx64 "-%d", naming_hash(NAMING_HASH_START, name),

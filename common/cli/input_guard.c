@@ -1,12 +1,11 @@
 #include "common/cli/input_guard.h"
 
 #include "common/base/memory.h"
+#include "common/base/path.h"
 #include "common/cli/folder.h"
-#include "common/cli/naming.h"
 #include "common/cli/output_file.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ typedef struct FileIdentity {
 
 static bool identify(const char *path, FileIdentity *identity) {
     struct stat status;
-    if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (!path || !path_stat(path, &status))
         return false;
     *identity = (FileIdentity){status.st_dev, status.st_ino};
     return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
@@ -79,8 +78,8 @@ static bool is_named(const InputGuard *guard, const char *path) {
 
 static bool joins_input_folder(const InputGuard *guard, const char *output) {
     char parent[PATH_MAX];
-    naming_parent(output, parent);
-    return *naming_last_part(output) != '.' && is_named(guard, parent) &&
+    path_folder(output, parent);
+    return *path_file_name(output) != '.' && is_named(guard, parent) &&
            folder_takes_file(output, guard->pipeline->content);
 }
 
@@ -88,7 +87,7 @@ int input_guard_check(InputGuard *guard, const char *output, const char *const *
                       Error *error) {
     const Pipeline *pipeline = guard->pipeline;
     const bool exists = access(output, F_OK) == 0;
-    const bool runs_again = pipeline->selection.resume || pipeline->selection.shard_count > 1;
+    const bool runs_again = pipeline_may_skip(pipeline);
     if (exists ? output_is_stream(output) : !runs_again || pipeline->grouping == GROUP_LISTED)
         return EXIT_SUCCESS;
     if (!guard->named && !identify_inputs(guard, error))

@@ -1,28 +1,34 @@
 #include "common/cli/input_list.h"
 
 #include "common/base/memory.h"
-#include "common/io/reader.h"
+#include "common/base/path.h"
 #include "common/io/table.h"
 
 #include <string.h>
 
-static bool add_line(InputList *list, char *line, size_t number, bool from_stdin, Error *error) {
+typedef struct {
+    InputList *list;
+    bool from_stdin;
+} Reading;
+
+static bool add_line(void *context, char *line, Error *error) {
+    const Reading *reading = context;
+    InputList *list = reading->list;
     size_t count = 0;
     if (line[strspn(line, " \t")] == '#')
         return true;
     for (char *cell; (cell = strsep(&line, "\t"));) {
         const char *path = table_unwrap_cell(cell);
-        if (from_stdin && strcmp(path, "-") == 0)
-            return error_set(error, "line %zu: stdin (-) is taken by this list", number);
+        if (reading->from_stdin && path_is_dash(path))
+            return error_set(error, "stdin (-) is taken by this list");
         if (*path && !buffer_append(&list->text, path, strlen(path) + 1, error))
             return false;
         count += *path != '\0';
     }
     if (count > 2)
-        return error_set(error, "line %zu: %zu paths, where one or a pair is expected", number,
-                         count);
+        return error_set(error, "%zu paths, where one or a pair is expected", count);
     if (count > 0 && list->path_count > 0 && list->holds_pairs != (count == 2))
-        return error_set(error, "line %zu: %s, where earlier lines have %s", number,
+        return error_set(error, "%s, where earlier lines have %s",
                          list->holds_pairs ? "one path" : "a pair",
                          list->holds_pairs ? "two with a tab between" : "one path");
     list->holds_pairs |= count == 2;
@@ -30,17 +36,9 @@ static bool add_line(InputList *list, char *line, size_t number, bool from_stdin
     return true;
 }
 
-static bool read_lines(Lines *lines, InputList *list, Error *error) {
-    for (char *line; lines_next(lines, &line, error);) {
-        if (!line)
-            return list->path_count > 0 || error_set(error, "the list names no inputs");
-        if (!add_line(list, line, lines->number, lines->source->is_stdin, error))
-            break;
-    }
-    return false;
-}
-
 static bool index_paths(InputList *list, Error *error) {
+    if (list->path_count == 0)
+        return error_set(error, "the list names no inputs");
     list->paths = memory_allocate(list->path_count, sizeof(char *), error);
     char *next = (char *)list->text.data;
     for (size_t i = 0; list->paths && i < list->path_count; i++, next += strlen(next) + 1)
@@ -49,12 +47,7 @@ static bool index_paths(InputList *list, Error *error) {
 }
 
 bool input_list_read(const char *path, InputList *list, Error *error) {
-    Reader *file = reader_open(path, error);
-    Lines lines = {.source = file ? reader_source(file) : NULL};
-    const bool done = file && read_lines(&lines, list, error) && index_paths(list, error);
-    lines_free(&lines);
-    reader_close(file);
-    if (!done)
-        error_prefix(error, source_name(path));
-    return done;
+    return (lines_read_file(path, add_line, &(Reading){list, path_is_dash(path)}, error) &&
+            index_paths(list, error)) ||
+           source_blame(path, error);
 }

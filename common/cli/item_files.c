@@ -1,5 +1,7 @@
 #include "common/cli/item_files.h"
 
+#include "common/base/path.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +15,7 @@ static bool find_inputs(ItemFiles *files, const ItemRef *item, NameParts *parts,
         files->inputs[count] = path;
         files->origin = naming_hash(
             origin_add(files->origin + 1, catalogue_place_in_file(files->catalogue, frame)),
-            naming_last_part(path));
+            path_file_name(path));
     }
     parts->input_path = files->inputs[0];
     parts->partner_path = files->inputs[count - 1];

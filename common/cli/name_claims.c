@@ -1,6 +1,7 @@
 #include "common/cli/name_claims.h"
 
 #include "common/base/memory.h"
+#include "common/base/path.h"
 #include "common/cli/output_file.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ _Static_assert((int)PIPELINE_MAX_DESTINATIONS <= (int)OWNER_MASK,
 
 // What follows a template's last field, and its last slash.
 static const char *fixed_ending(const char *pattern) {
-    const char *name = naming_last_part(pattern), *field = strrchr(name, '%');
+    const char *name = path_file_name(pattern), *field = strrchr(name, '%');
     if (!field)
         return name;
     field += 1 + strspn(field + 1, "0123456789");
@@ -47,14 +48,14 @@ static uint64_t hash_name(NameClaims *claims, size_t destination, const char *na
         output_resolve(name, resolved);
         return naming_hash(NAMING_HASH_START, resolved);
     }
-    naming_parent(name, folder);
+    path_folder(name, folder);
     if (strcmp(folder, claims->folders[destination].given) != 0) {
         memcpy(claims->folders[destination].given, folder, strlen(folder) + 1);
         output_resolve(folder, resolved);
         claims->folders[destination].hash =
             naming_hash(naming_hash(NAMING_HASH_START, resolved), "/");
     }
-    return naming_hash(claims->folders[destination].hash, naming_last_part(name));
+    return naming_hash(claims->folders[destination].hash, path_file_name(name));
 }
 
 static uint64_t *find_slot(uint64_t *marks, size_t capacity, uint64_t mark) {

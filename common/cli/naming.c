@@ -1,5 +1,7 @@
 #include "common/cli/naming.h"
 
+#include "common/base/path.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
@@ -43,35 +45,17 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) {
     return true;
 }
 
-void naming_parent(const char *path, char *folder) {
-    const char *slash = strrchr(path, '/');
-    int length = slash ? (int)(slash - path) : 0;
-    while (length > 0 && path[length - 1] == '/')
-        length--;
-    if (length == 0)
-        (void)snprintf(folder, PATH_MAX, "%s", slash ? "/" : ".");
-    else
-        (void)snprintf(folder, PATH_MAX, "%.*s", length, path);
-}
-
-const char *naming_last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool append_file_name(Buffer *name, const char *path, bool whole, Error *error) {
-    const char *file = strcmp(path, "-") == 0 ? "stdin" : naming_last_part(path);
-    const char *dot = whole ? NULL : strrchr(file, '.');
-    return buffer_append(name, file, dot && dot != file ? (size_t)(dot - file) : strlen(file),
-                         error);
+    const char *file = path_is_dash(path) ? "stdin" : path_file_name(path);
+    return buffer_append(name, file, whole ? strlen(file) : (size_t)path_stem_length(file), error);
 }
 
 static bool append_folder_name(Buffer *name, const char *path, Error *error) {
     char folder[PATH_MAX], resolved[PATH_MAX];
-    naming_parent(path, folder);
-    const char *part = naming_last_part(folder);
+    path_folder(path, folder);
+    const char *part = path_file_name(folder);
     if ((strcmp(part, ".") == 0 || strcmp(part, "..") == 0) && realpath(folder, resolved))
-        part = naming_last_part(resolved);
+        part = path_file_name(resolved);
     return buffer_printf(name, error, "%s", *part ? part : "root");
 }
 

@@ -23,12 +23,6 @@ bool naming_inspect(const char *pattern, TemplateKind *kind, Error *error) MUST_
 bool naming_expand(const char *pattern, const NameParts *parts, Buffer *name,
                    Error *error) MUST_CHECK;
 
-// The folder that holds `path`, as "." where it names none. `folder` has room for PATH_MAX.
-void naming_parent(const char *path, char *folder);
-
-// What follows the last slash.
-const char *naming_last_part(const char *path);
-
 // FNV-1a, continued over `text`.
 #define NAMING_HASH_START UINT64_C(0xcbf29ce484222325)
 uint64_t naming_hash(uint64_t hash, const char *text);

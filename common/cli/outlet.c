@@ -1,5 +1,6 @@
 #include "common/cli/outlet.h"
 
+#include "common/base/path.h"
 #include "common/cli/folder.h"
 #include "common/cli/output_file.h"
 
@@ -21,9 +22,8 @@ static bool check(const Pipeline *pipeline, const Outlet *outlet, Format format,
         return error_set(error,
                          "-r goes by the files that exist, so it needs -o with a file or a "
                          "template, not %s",
-                         strcmp(pattern, "-") == 0 ? "stdout" : pattern);
-    if (strcmp(pattern, "-") == 0 && !is_text && !pipeline->selection.dry_run &&
-        isatty(STDOUT_FILENO))
+                         output_name(pattern));
+    if (path_is_dash(pattern) && !is_text && !pipeline->selection.dry_run && isatty(STDOUT_FILENO))
         return error_set(error, "not writing binary %s to a terminal; use -o FILE or a pipe",
                          format_name(format));
     return true;

@@ -1,5 +1,6 @@
 #include "common/cli/output_file.h"
 
+#include "common/base/path.h"
 #include "common/base/text.h"
 #include "common/cli/freshness.h"
 #include "common/cli/naming.h"
@@ -25,7 +26,7 @@ static int named_descriptor(const char *path) {
             return (int)number;
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ? STDOUT_FILENO : -1;
+    return path_is_dash(path) || strcmp(path, "/dev/stdout") == 0 ? STDOUT_FILENO : -1;
 }
 
 static bool is_stdout(const char *path) {
@@ -90,7 +91,7 @@ static bool open_hidden(OutputFile *file, Error *error) {
     if (errno != ENOENT)
         return false;
     char folder[PATH_MAX];
-    naming_parent(file->target, folder);
+    path_folder(file->target, folder);
     return make_folders(folder, error) && hidden_file_create(&file->hidden, file->target, error);
 }
 

@@ -2,6 +2,7 @@
 // Stdout, devices and FIFOs are written directly. Errors give the cause alone.
 #pragma once
 
+#include "common/base/path.h"
 #include "common/cli/hidden_file.h"
 
 // It must not move while it is open.
@@ -11,6 +12,11 @@ typedef struct {
     HiddenFile hidden; // unless it is written directly
     char target[PATH_MAX];
 } OutputFile;
+
+// What messages call an output.
+static inline const char *output_name(const char *path) {
+    return path_is_dash(path) ? "stdout" : path;
+}
 
 // Whether `path` takes any number of items back to back: "-", a device or a FIFO.
 bool output_is_stream(const char *path);

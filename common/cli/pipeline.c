@@ -7,33 +7,9 @@
 #include "common/cli/ring.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { LISTER, COMMITTER, FIRST_CODEC };
-
-Pipeline pipeline_for(const Invocation *invocation) {
-    return (Pipeline){.operands = invocation->operands,
-                      .operand_count = invocation->operand_count,
-                      .list = invocation->list,
-                      .selection = invocation->selection,
-                      .threads = (size_t)invocation->threads,
-                      .destinations = {{invocation->output, invocation->format}},
-                      .destination_count = 1};
-}
-
-static bool is_stdin(const char *path) {
-    return path && strcmp(path, "-") == 0;
-}
-
-bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) {
-    size_t uses = is_stdin(pipeline->list);
-    for (size_t i = 0; i < PIPELINE_MAX_SIDE_INPUTS; i++)
-        uses += is_stdin(pipeline->side_inputs[i]);
-    for (size_t i = 0; i < pipeline->operand_count; i++)
-        uses += is_stdin(pipeline->operands[i]);
-    return uses <= 1 || error_set(error, "two inputs cannot both come from stdin (-)");
-}
 
 // Returns an exit status.
 static int plan(Ring *ring, Error *error) {

@@ -85,6 +85,22 @@ typedef struct {
 // destination. The tool adds the rest.
 Pipeline pipeline_for(const Invocation *invocation);
 
+// Adds the output that an option names, in the one of `formats` that its extension calls for. Does
+// nothing where `path` is NULL. Failing is a usage error.
+bool pipeline_add_destination(Pipeline *pipeline, const char *path, const Format *formats,
+                              Error *error) MUST_CHECK;
+
+// Makes the only destination two, in which %a is x and y.
+void pipeline_split_axes(Pipeline *pipeline);
+
+// Whether -s or -r may leave items out.
+static inline bool pipeline_may_skip(const Pipeline *pipeline) {
+    return pipeline->selection.shard_count > 1 || pipeline->selection.resume;
+}
+
+// Whether the first operand is stdin, and no pipe or file is behind it.
+bool pipeline_reads_terminal(const Pipeline *pipeline);
+
 // Whether stdin is read once at most; failing is a usage error. pipeline_run() checks it too, but
 // after a side input has been read.
 bool pipeline_check_stdin(const Pipeline *pipeline, Error *error) MUST_CHECK;

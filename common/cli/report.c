@@ -1,7 +1,5 @@
 #include "common/cli/report.h"
 
-#include "common/base/error.h"
-
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 // Lines on stderr, each "tool: text". Control characters from file names are escaped.
 #pragma once
 
-#include "common/base/compiler.h"
+#include "common/base/error.h"
 
 typedef enum { REPORT_QUIET, REPORT_NORMAL, REPORT_VERBOSE } ReportLevel;
 
@@ -10,6 +10,12 @@ void report_configure(const char *tool, ReportLevel level);
 void report_error(const char *format, ...) PRINTF_LIKE(1);
 void report_warning(const char *format, ...) PRINTF_LIKE(1); // not under -q
 void report_detail(const char *format, ...) PRINTF_LIKE(1);  // only under -v
+
+// Reports the error, and returns the exit `status`.
+static inline int report_exit(int status, const Error *error) {
+    report_error("%s", error->text);
+    return status;
+}
 
 // Lets a tool skip a costly check whose only outcome is a warning.
 bool report_shows_warnings(void);

@@ -10,12 +10,11 @@ static const char *current_name(const Sink *sink) {
 }
 
 static const char *shown_name(const Sink *sink) {
-    return strcmp(current_name(sink), "-") == 0 ? "stdout" : current_name(sink);
+    return output_name(current_name(sink));
 }
 
 static bool blame_output(const Sink *sink, Error *error) {
-    error_prefix(error, shown_name(sink));
-    return false;
+    return error_blame(error, shown_name(sink));
 }
 
 static bool is_spoiled(const Sink *sink) {

@@ -3,7 +3,6 @@
 #include "common/base/image.h"
 #include "common/base/text.h"
 #include "common/io/lines.h"
-#include "common/io/reader.h"
 
 #include <math.h>
 #include <string.h>
@@ -67,7 +66,8 @@ static bool read_numbers(char *text, const char *name, size_t wanted, double *nu
 }
 
 // Lines with other keys, or with none, are passed over.
-static bool read_entry(char *line, Entries *entries, Error *error) {
+static bool read_entry(void *context, char *line, Error *error) {
+    Entries *entries = context;
     char *value = strpbrk(line, "=:");
     if (!value)
         return true;
@@ -83,17 +83,6 @@ static bool read_entry(char *line, Entries *entries, Error *error) {
         return read_numbers(value, name, SPELLINGS[i].numbers, entries->numbers[key], error);
     }
     return true;
-}
-
-static bool read_entries(Lines *lines, Entries *entries, Error *error) {
-    for (char *line = NULL; lines_next(lines, &line, error);) {
-        Error cause;
-        if (!line)
-            return true;
-        if (!read_entry(line, entries, &cause))
-            return error_set(error, "line %zu: %s", lines->number, cause.text);
-    }
-    return false;
 }
 
 static bool set_size(double width, double height, Calibration *calibration, Error *error) {
@@ -164,17 +153,8 @@ static bool interpret(const Entries *entries, Cameras cameras, Calibration *cali
 
 bool calibration_read_file(const char *path, Cameras cameras, Calibration *calibration,
                            Error *error) {
-    Reader *reader = reader_open(path, error);
-    bool ok = reader != NULL;
-    if (ok) {
-        Entries entries = {0};
-        Lines lines = {.source = reader_source(reader)};
-        ok = read_entries(&lines, &entries, error) &&
-             interpret(&entries, cameras, calibration, error);
-        lines_free(&lines);
-        reader_close(reader);
-    }
-    if (!ok)
-        error_prefix(error, strcmp(path, "-") == 0 ? "stdin" : path);
-    return ok;
+    Entries entries = {0};
+    return (lines_read_file(path, read_entry, &entries, error) &&
+            interpret(&entries, cameras, calibration, error)) ||
+           source_blame(path, error);
 }

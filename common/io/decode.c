@@ -126,7 +126,5 @@ bool decode_file(const char *path, Content content, Image *image, Error *error) 
     const bool done =
         reader_read_single(path, &packet, error) && decode_packet(&packet, content, image, error);
     buffer_free(&packet.bytes);
-    if (!done)
-        error_prefix(error, source_name(path));
-    return done;
+    return done || source_blame(path, error);
 }

@@ -1,5 +1,7 @@
 #include "common/io/format.h"
 
+#include "common/base/path.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <strings.h>
@@ -161,6 +163,10 @@ Format format_from_name(const char *name) {
     return FORMAT_UNKNOWN;
 }
 
+Format format_from_path(const char *path) {
+    return format_from_name(path_extension(path));
+}
+
 const char *format_name(Format format) {
     return FORMATS[format].names[0];
 }
@@ -175,13 +181,11 @@ static bool is_raster(Format format) {
 }
 
 static bool has_raster_extension(const char *path) {
-    const char *dot = strrchr(path, '.');
-    if (!dot)
-        return false;
+    const char *extension = path_extension(path);
     for (size_t i = 0; i < COUNT_OF(FOREIGN_EXTENSIONS); i++)
-        if (strcasecmp(dot + 1, FOREIGN_EXTENSIONS[i]) == 0)
+        if (strcasecmp(extension, FOREIGN_EXTENSIONS[i]) == 0)
             return true;
-    return is_raster(format_from_name(dot + 1));
+    return is_raster(format_from_name(extension));
 }
 
 bool format_is_raster_file(const char *path) {

@@ -37,6 +37,9 @@ bool format_is_text(const uint8_t *start, size_t size);
 // The format that a word of -f or an extension (no dot, any case) stands for.
 Format format_from_name(const char *name);
 
+// Likewise for the extension of a path.
+Format format_from_path(const char *path);
+
 // The word for -f, such as "png".
 const char *format_name(Format format);
 

@@ -56,7 +56,5 @@ bool homography_read_file(const char *path, Homography *homography, Error *error
                        error_set(error, "the matrix is singular, so not a homography"));
     sheet_free(&sheet);
     reader_close(file);
-    if (!done)
-        error_prefix(error, source_name(path));
-    return done;
+    return done || source_blame(path, error);
 }

@@ -1,9 +1,7 @@
 #include "common/io/keypoints.h"
 
+#include "common/base/path.h"
 #include "common/io/reader.h"
-
-#include <string.h>
-#include <sys/stat.h>
 
 enum { LONGEST_GAP = 100000 }; // frames without points in a row
 
@@ -153,13 +151,10 @@ bool keypoints_read_single(const char *path, Keypoints *points, Error *error) {
 }
 
 bool keypoints_is_table_file(const char *path) {
-    const char *dot = strrchr(path, '.');
-    if (dot && format_from_name(dot + 1) == FORMAT_TSV)
+    if (format_from_path(path) == FORMAT_TSV)
         return true;
-    struct stat status;
     Error ignored;
-    Reader *file =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? reader_open(path, &ignored) : NULL;
+    Reader *file = path_is_regular_file(path) ? reader_open(path, &ignored) : NULL;
     const bool is_table = file && source_starts_with(reader_source(file), "frame\tx\ty\t");
     reader_close(file);
     return is_table;

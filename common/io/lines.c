@@ -1,7 +1,7 @@
 #include "common/io/lines.h"
 
 #include "common/base/memory.h"
-#include "common/io/format.h"
+#include "common/io/reader.h"
 
 #include <string.h>
 
@@ -110,4 +110,19 @@ bool lines_next(Lines *lines, char **line, Error *error) {
 
 void lines_free(Lines *lines) {
     buffer_free(&lines->text);
+}
+
+bool lines_read_file(const char *path, bool (*take)(void *context, char *line, Error *error),
+                     void *context, Error *error) {
+    Reader *file = reader_open(path, error);
+    Lines lines = {.source = file ? reader_source(file) : NULL};
+    bool sound = file != NULL;
+    for (char *line = NULL; sound && (sound = lines_next(&lines, &line, error)) && line;) {
+        Error cause;
+        sound = take(context, line, &cause) ||
+                error_set(error, "line %zu: %s", lines.number, cause.text);
+    }
+    lines_free(&lines);
+    reader_close(file);
+    return sound;
 }

@@ -16,8 +16,7 @@ static bool append_point(double x, double y, Buffer *points, Error *error) {
 static bool fail_at(const char *unit, size_t number, Error *error) {
     char place[48];
     (void)snprintf(place, sizeof place, "%s %zu", unit, number);
-    error_prefix(error, place);
-    return false;
+    return error_blame(error, place);
 }
 
 static bool read_array(Source *source, Buffer *points, Error *error) {
@@ -124,7 +123,5 @@ bool points_read_file(const char *path, Buffer *points, PointNotes *notes, Error
     Reader *reader = reader_open(path, error);
     const bool done = reader && points_read(reader_source(reader), points, notes, error);
     reader_close(reader);
-    if (!done)
-        error_prefix(error, source_name(path));
-    return done;
+    return done || source_blame(path, error);
 }

@@ -1,6 +1,7 @@
 #include "common/io/source.h"
 
 #include "common/base/memory.h"
+#include "common/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 
 bool source_open(Source *source, const char *path, Error *error) {
     memset(source, 0, offsetof(Source, window));
-    source->is_stdin = strcmp(path, "-") == 0;
+    source->is_stdin = path_is_dash(path);
     source->descriptor = source->is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (source->descriptor < 0)
         return error_set(error, "%s", strerror(errno));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/base/path.h"
 
 enum { SOURCE_WINDOW = 1 << 16, SOURCE_END = -1 };
 
@@ -80,5 +81,10 @@ static inline bool source_ran_out(const Source *source, const char *what, Error 
 
 // What messages call a path.
 static inline const char *source_name(const char *path) {
-    return path[0] == '-' && path[1] == '\0' ? "stdin" : path;
+    return path_is_dash(path) ? "stdin" : path;
+}
+
+// Names the path before the cause. Returns false.
+static inline bool source_blame(const char *path, Error *error) {
+    return error_blame(error, source_name(path));
 }

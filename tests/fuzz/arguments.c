@@ -1,6 +1,7 @@
 // What the command line brings. The input is a list for -l, and each of its first lines is also an
 // output template, a shard and a value of every type of option. No path in it is opened.
 #include "common/base/image.h"
+#include "common/base/path.h"
 #include "common/cli/input_list.h"
 #include "common/cli/naming.h"
 #include "common/cli/option_value.h"
@@ -138,7 +139,7 @@ static void try_template(const char *pattern, const char *path) {
 
 static void try_path(const char *path) {
     char *file = expand("%f", 0, path), *folder = expand("%p", 0, path);
-    CHECK(strcmp(file, strcmp(path, "-") == 0 ? "stdin" : naming_last_part(path)) == 0,
+    CHECK(strcmp(file, strcmp(path, "-") == 0 ? "stdin" : path_file_name(path)) == 0,
           "the name of %s becomes %s", path, file);
     CHECK(*folder && !strchr(folder, '/'), "the folder of %s becomes '%s'", path, folder);
     free(file);

@@ -1,5 +1,6 @@
 #include "tools/convert/kind.h"
 
+#include "common/base/path.h"
 #include "common/cli/report.h"
 #include "common/io/decode.h"
 
@@ -127,7 +128,7 @@ Kind kind_infer(Format format, char *const *operands, size_t operand_count, Read
     for (size_t i = 0; kind == KIND_AUTO && i < operand_count; i++) {
         struct stat status = {0};
         Error ignored;
-        if (strcmp(operands[i], "-") != 0 && stat(operands[i], &status) != 0)
+        if (!path_is_dash(operands[i]) && stat(operands[i], &status) != 0)
             continue;
         if (S_ISDIR(status.st_mode))
             kind = kind_of_folder(operands[i], format);

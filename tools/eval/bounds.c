@@ -66,9 +66,7 @@ static bool add_bounds(const char *text, bool below, const Rules *rules, Bounds 
     for (char *rest = copy; ok && rest;)
         ok = add_bound(strsep(&rest, ","), below, rules, bounds, error);
     free(copy);
-    if (!ok)
-        error_prefix(error, OPTION_NAMES[below]);
-    return ok;
+    return ok || error_blame(error, OPTION_NAMES[below]);
 }
 
 bool bounds_parse(const Texts *texts, bool below, const Rules *rules, Bounds *bounds,

@@ -1,11 +1,11 @@
 #include "tools/eval/comparison.h"
 
+#include "common/base/path.h"
 #include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "tools/eval/fill.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 #define SETTING(member) .offset = offsetof(ComparisonSettings, member)
 
@@ -78,12 +78,10 @@ void comparer_plan(const Comparer *comparer, const Pairs *pairs, Pipeline *pipel
 
 void comparer_suggest_scale(const Comparer *comparer, const Pairs *pairs) {
     const char *path = pairs->paths[1];
-    struct stat status;
     Image truth = {0};
     Error error;
-    if (comparer->settings->truth_scale == 0 && stat(path, &status) == 0 &&
-        S_ISREG(status.st_mode) && decode_file(path, CONTENT_GREY, &truth, &error) &&
-        truth.type == SAMPLE_U8)
+    if (comparer->settings->truth_scale == 0 && path_is_regular_file(path) &&
+        decode_file(path, CONTENT_GREY, &truth, &error) && truth.type == SAMPLE_U8)
         report_warning("%s: if it holds disparity, give its steps a pixel as --truth-scale", path);
     image_free(&truth);
 }

@@ -1,5 +1,6 @@
 #include "tools/eval/pairing.h"
 
+#include "common/base/path.h"
 #include "common/cli/naming.h"
 #include "common/cli/report.h"
 
@@ -16,13 +17,13 @@ bool pairs_check_usage(const Invocation *invocation, Error *error) {
 
 static bool pair_by_stem(const char *result_folder, const Paths *results, const Paths *truths,
                          Paths *pairs, Error *error) {
-    const char *slash = *naming_last_part(result_folder) ? "/" : "";
+    const char *slash = *path_file_name(result_folder) ? "/" : "";
     size_t unused = paths_count(results);
     for (size_t i = 0; i < paths_count(truths); i++) {
-        const char *truth = paths_array(truths)[i], *name = naming_last_part(truth), *result = NULL;
+        const char *truth = paths_array(truths)[i], *name = path_file_name(truth), *result = NULL;
         char missing[PATH_MAX];
         (void)snprintf(missing, sizeof missing, "%s%s%.*s.*", result_folder, slash,
-                       stem_length(name), name);
+                       path_stem_length(name), name);
         if (!paths_find(truths, truth, &truth, error) ||
             !paths_find(results, truth, &result, error) ||
             !paths_add(pairs, result ? result : missing, error) || !paths_add(pairs, truth, error))

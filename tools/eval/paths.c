@@ -1,6 +1,7 @@
 #include "tools/eval/paths.h"
 
 #include "common/base/memory.h"
+#include "common/base/path.h"
 #include "common/cli/naming.h"
 
 #include <dirent.h>
@@ -33,9 +34,7 @@ static bool add_folder(const char *path, Content content, Paths *paths, Error *e
     for (size_t i = 0; ok && i < folder_size(&folder); i++)
         ok = paths_add(paths, folder_path(&folder, i, room), error);
     folder_free(&folder);
-    if (!ok)
-        error_prefix(error, path);
-    return ok;
+    return ok || error_blame(error, path);
 }
 
 bool list_rasters(const char *folder, Paths *paths, Error *error) {
@@ -74,15 +73,10 @@ bool list_homographies(const char *folder, Paths *paths, Error *error) {
                   error_set(error, "%s: no homographies in this folder", folder));
 }
 
-int stem_length(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-}
-
 static int compare_stems(const void *first, const void *second) {
-    const char *a = naming_last_part(*(char *const *)first);
-    const char *b = naming_last_part(*(char *const *)second);
-    const int length = stem_length(a), excess = length - stem_length(b);
+    const char *a = path_file_name(*(char *const *)first);
+    const char *b = path_file_name(*(char *const *)second);
+    const int length = path_stem_length(a), excess = length - path_stem_length(b);
     return excess != 0 ? excess : memcmp(a, b, (size_t)length);
 }
 

@@ -28,9 +28,6 @@ bool list_tables(const char *folder, Paths *paths, Error *error) MUST_CHECK;
 // All files but pictures, tables and a README: H1to2p has no extension.
 bool list_homographies(const char *folder, Paths *paths, Error *error) MUST_CHECK;
 
-// The length of a file's name without its extension.
-int stem_length(const char *name);
-
 bool paths_index(Paths *paths, Error *error) MUST_CHECK;
 
 // Sets `*found` to the file with the stem of `path`, or to NULL. Fails where two have it.

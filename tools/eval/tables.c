@@ -8,7 +8,6 @@
 #include "tools/eval/tracks.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     Evaluation *evaluation;
@@ -23,15 +22,9 @@ typedef struct {
     MatchRows matches;
 } Walk;
 
-static bool blame(const char *path, Error *error) {
-    error_prefix(error, source_name(path));
-    return false;
-}
-
 static bool end_run(Walk *walk, Error *error) {
     walk->ending = EXIT_FAILURE;
-    error_prefix(error, strcmp(walk->output, "-") == 0 ? "stdout" : walk->output);
-    return false;
+    return error_blame(error, output_name(walk->output));
 }
 
 // Without a `tally`, it is the overall row.
@@ -62,7 +55,7 @@ static bool score_item(Walk *walk, const char *truth, const Image *flow,
               : matches_score_pair(&walk->matches, homography, &kept, thresholds, &tally, error));
     image_free(&kept);
     if (!counted)
-        return blame(walk->path, error);
+        return source_blame(walk->path, error);
     walk->items++;
     scoreboard_add(&evaluation->board, &tally);
     return write_row(walk, &item, &tally, error);
@@ -72,12 +65,12 @@ static bool score_flow_file(Walk *walk, const char *truth, Error *error) {
     Reader *reader = reader_open(truth, error);
     Packet packet = {0};
     Image flow = {0};
-    bool ok = reader || blame(truth, error);
+    bool ok = reader || source_blame(truth, error);
     while (ok && !reader_at_end(reader))
         ok = reader_next(reader, &packet, error) &&
                      decode_packet(&packet, CONTENT_FLOW, &flow, error)
                  ? score_item(walk, truth, &flow, NULL, error)
-                 : blame(truth, error);
+                 : source_blame(truth, error);
     image_free(&flow);
     buffer_free(&packet.bytes);
     reader_close(reader);
@@ -137,8 +130,9 @@ static bool score_pair(Walk *walk, char *const pair[2], Reader *opened, Error *e
     walk->tracks = (Tracks){0};
     const bool started = reader && table_start(&table, reader_source(reader), error) &&
                          start_table(walk, &table, error);
-    const bool ok = (started || blame(pair[0], error)) && score_truth(walk, pair[1], error) &&
-                    (check_end(walk, error) || blame(pair[0], error));
+    const bool ok = (started || source_blame(pair[0], error)) &&
+                    score_truth(walk, pair[1], error) &&
+                    (check_end(walk, error) || source_blame(pair[0], error));
     tracks_free(&walk->tracks);
     table_free(&table);
     reader_close(reader);
@@ -153,7 +147,7 @@ static bool check_output(Walk *walk, const Pipeline *pipeline, Error *error) {
     InputGuard guard = {.pipeline = &paired};
     walk->ending = input_guard_check(&guard, walk->output, (const char *[]){NULL}, error);
     input_guard_free(&guard);
-    return walk->ending == EXIT_SUCCESS || blame(walk->output, error);
+    return walk->ending == EXIT_SUCCESS || source_blame(walk->output, error);
 }
 
 static bool close_table(Walk *walk, bool whole, Error *error) {

@@ -25,9 +25,7 @@ bool thresholds_parse(const char *text, Thresholds *thresholds, Error *error) {
     for (char *rest = copy; ok && rest;)
         ok = add_threshold(thresholds, text_trim(strsep(&rest, ",")), error);
     free(copy);
-    if (!ok)
-        error_prefix(error, "--thresholds");
-    return ok;
+    return ok || error_blame(error, "--thresholds");
 }
 
 void tally_add(Tally *total, const Tally *tally) {

@@ -3,7 +3,6 @@
 #include "common/base/memory.h"
 #include "common/cli/report.h"
 #include "common/io/points.h"
-#include "tools/support/mask.h"
 
 #include <stdlib.h>
 
@@ -40,19 +39,19 @@ static bool load_points(ExtractorSettings *settings, Error *error) {
 
 bool extractor_load(void *context, Error *error) {
     ExtractorSettings *settings = context;
-    return (!settings->mask_path || mask_read(settings->mask_path, &settings->mask, error)) &&
+    return mask_load(&settings->mask, error) &&
            (!settings->points_path || load_points(settings, error));
 }
 
 void extractor_unload(void *context) {
     ExtractorSettings *settings = context;
-    image_free(&settings->mask);
+    mask_free(&settings->mask);
     buffer_free(&settings->points);
 }
 
 const Image *extractor_mask(const void *context) {
     const ExtractorSettings *settings = context;
-    return settings->mask_path ? &settings->mask : NULL;
+    return mask_image(&settings->mask);
 }
 
 static FeaturesPlan *plan_features(Device *device, const ExtractorSettings *settings, size_t width,
@@ -75,18 +74,6 @@ static FeaturesPlan *plan_features(Device *device, const ExtractorSettings *sett
                                       settings->posed, error);
 }
 
-static bool upload_mask(Extractor *extractor, const ExtractorSettings *settings, size_t width,
-                        size_t height, Error *error) {
-    const Image *mask = &settings->mask;
-    if (mask->width != width || mask->height != height)
-        return error_set(error, "the image is %zux%zu but the mask %s is %zux%zu", width, height,
-                         settings->mask_path, mask->width, mask->height);
-    extractor->mask = device_allocate(extractor->device, width * height, error);
-    if (extractor->mask)
-        device_upload(extractor->device, extractor->mask, mask->data, width * height);
-    return extractor->mask != NULL;
-}
-
 void *extractor_create(Device *device, const void *context, size_t width, size_t height,
                        Error *error) {
     const ExtractorSettings *settings = context;
@@ -95,7 +82,8 @@ void *extractor_create(Device *device, const void *context, size_t width, size_t
         return NULL;
     extractor->device = device;
     extractor->descriptor_size = features_descriptor_size(settings->descriptor);
-    if (!settings->mask_path || upload_mask(extractor, settings, width, height, error))
+    if (mask_check_size(&settings->mask, "image", width, height, error) &&
+        mask_upload(&settings->mask, device, &extractor->mask, error))
         extractor->features = plan_features(device, settings, width, height, error);
     if (extractor->features)
         return extractor;

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "kernels/features/features.h"
+#include "tools/support/mask.h"
 #include "tools/support/runner.h"
 
 typedef struct {
     FeaturesParams params;         // what a preset sets
     FeaturesDescriptor descriptor; // replaces that of `params`
-    const char *mask_path, *points_path;
+    const char *points_path;
+    Mask mask;
 
-    Image mask;
     Buffer points; // Keypoints
     bool posed;    // they came with angles
 } ExtractorSettings;

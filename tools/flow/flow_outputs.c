@@ -20,9 +20,7 @@ static bool split_by_axis(Pipeline *pipeline, Error *error) {
                          "%s: flow as jpg is an x and a y picture; put %%a in the name, as in "
                          "flow_%%a_%%05d.jpg (cv-viz draws flow in colour)",
                          path);
-    pipeline->destinations[pipeline->destination_count++] = pipeline->destinations[0];
-    pipeline->axes[0] = 'x';
-    pipeline->axes[1] = 'y';
+    pipeline_split_axes(pipeline);
     return true;
 }
 
@@ -32,12 +30,7 @@ bool flow_outputs_configure(FlowSettings *settings, Pipeline *pipeline, Error *e
         return false;
     pipeline->first_number = (size_t)settings->start_number;
     settings->flow_destinations = pipeline->destination_count;
-    if (!settings->occlusion_path)
-        return true;
-    Destination *destination = &pipeline->destinations[pipeline->destination_count++];
-    destination->path = settings->occlusion_path;
-    return options_format_of_path(destination->path, occlusion_formats, &destination->format,
-                                  error);
+    return pipeline_add_destination(pipeline, settings->occlusion_path, occlusion_formats, error);
 }
 
 static bool encode_axis(const FlowSettings *settings, const Image *flow, size_t axis, Buffer *out,

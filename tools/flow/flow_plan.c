@@ -38,19 +38,15 @@ static bool choose_size(const FlowSettings *settings, PictureSize frames, Pictur
     if (wanted > 0)
         *size = (PictureSize){(frames.width * wanted + given / 2) / given,
                               (frames.height * wanted + given / 2) / given};
-    if (image_check_size(size->width, size->height, error))
-        return true;
-    error_prefix(error, "after resizing");
-    return false;
+    return image_check_size(size->width, size->height, error) ||
+           error_blame(error, "after resizing");
 }
 
 static bool check_side_inputs(const FlowSettings *settings, PictureSize frames, PictureSize size,
                               Error *error) {
-    const PictureSize mask = picture_size_of(&settings->mask);
     const PictureSize initial = picture_size_of(&settings->initial);
-    if (settings->mask_path && !picture_sizes_match(mask, frames))
-        return error_set(error, "the frame is %zux%zu but the mask %s is %zux%zu", frames.width,
-                         frames.height, settings->mask_path, mask.width, mask.height);
+    if (!mask_check_size(&settings->mask, "frame", frames.width, frames.height, error))
+        return false;
     if (settings->initial_path && !picture_sizes_match(initial, frames) &&
         !picture_sizes_match(initial, size))
         return error_set(error, "the flow is %zux%zu but the starting field %s is %zux%zu",
@@ -74,13 +70,13 @@ static void lay_out(void *context, Arena *arena) {
     }
     if (settings->occlusion_path)
         plan->occlusion = arena_take(arena, pixels, sizeof(uint8_t));
-    if (settings->occlusion_path && settings->mask_path)
+    if (settings->occlusion_path && settings->mask.path)
         plan->check_mask = arena_take(arena, pixels, sizeof(uint8_t));
 }
 
 // A resized pixel is masked where the pixel under its centre is.
 static bool set_up_mask(Plan *plan, Error *error) {
-    const Image *given = &plan->settings->mask;
+    const Image *given = &plan->settings->mask.image;
     const size_t width = plan->size.width, height = plan->size.height;
     if (!image_reshape(&plan->mask, width, height, 1, SAMPLE_U8, error))
         return false;
@@ -100,7 +96,7 @@ static bool set_up(Plan *plan, PictureSize frames, Error *error) {
     if (!choose_size(settings, frames, &plan->size, error) ||
         !check_side_inputs(settings, frames, plan->size, error) ||
         !conditioner_start(&plan->conditioner, plan->device, frames, plan->size,
-                           settings->mask.data, error))
+                           settings->mask.image.data, error))
         return false;
     const FlowLayout layout = {.width = plan->size.width,
                                .height = plan->size.height,
@@ -109,7 +105,7 @@ static bool set_up(Plan *plan, PictureSize frames, Error *error) {
     plan->estimator = settings->method->create(plan->device, settings->params, &layout, error);
     if (plan->estimator)
         plan->memory = device_allocate_arena(plan->device, lay_out, plan, error);
-    return plan->memory && (!settings->mask_path || set_up_mask(plan, error)) &&
+    return plan->memory && (!settings->mask.path || set_up_mask(plan, error)) &&
            (!settings->initial_path ||
             starting_field_upload(plan->device, &settings->initial, plan->size,
                                   plan->initials[FORWARD], plan->initials[BACKWARD], error));
@@ -146,7 +142,7 @@ bool flow_plan_begin(void *context, const Item *item, const StagedItem *staged, 
     Plan *plan = context;
     const size_t bytes = picture_pixels(plan->size) * sizeof(FlowVector);
     const bool continues = item->position > 0 && item->index == plan->next_item;
-    const Image *mask = plan->settings->mask_path ? &plan->settings->mask : NULL;
+    const Image *mask = mask_image(&plan->settings->mask);
     plan->blank = find_blank_frame(item, staged->whites, mask);
     if (!plan->settings->warm_start || continues)
         return true;

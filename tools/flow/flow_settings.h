@@ -4,6 +4,7 @@
 #include "common/base/image.h"
 #include "common/cli/options.h"
 #include "kernels/shared/flow_method.h"
+#include "tools/support/mask.h"
 
 #include <stdatomic.h>
 
@@ -25,11 +26,12 @@ typedef struct {
     bool pairs, warm_start;
     PictureSize size;
     float bound;
-    const char *mask_path, *initial_path, *occlusion_path;
+    Mask mask;
+    const char *initial_path, *occlusion_path;
 
     // What follows from the options.
     int slots;
     size_t flow_destinations; // 2 for x and y files; that of --occlusion comes next
-    Image mask, initial;
+    Image initial;
     PictureCounts *pictures;
 } FlowSettings;

@@ -2,7 +2,6 @@
 
 #include "tools/flow/flow_outputs.h"
 #include "tools/flow/flow_plan.h"
-#include "tools/support/mask.h"
 #include "tools/support/runner.h"
 
 #include <limits.h>
@@ -26,7 +25,7 @@ static const Option OPTIONS[] = {
      .most = IMAGE_MAX_SIDE, .help = "first resize the frames to this shorter side, in proportion"},
     {"size", .type = OPTION_SIZE, SETTING(size), .value = "WxH",
      .help = "first resize the frames to this size; the flow is in resized pixels"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask_path), .value = "MASK",
+    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
      .help = "leave out the pixels that are zero in this picture"},
     {"initial", .type = OPTION_TEXT, SETTING(initial_path), .value = "FILE",
      .help = "start from this flow field instead of from rest"},
@@ -65,7 +64,7 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
                                 "neither -s nor -r");
     if (settings->warm_start)
         pipeline->widen = NULL;
-    pipeline->side_inputs[0] = settings->mask_path;
+    pipeline->side_inputs[0] = settings->mask.path;
     pipeline->side_inputs[1] = settings->initial_path;
     return configure_pairs(settings, pipeline, error) &&
            flow_outputs_configure(settings, pipeline, error) &&
@@ -74,20 +73,20 @@ static bool configure(void *context, Pipeline *pipeline, Error *error) {
 
 static bool load(void *context, Error *error) {
     FlowSettings *settings = context;
-    return (!settings->mask_path || mask_read(settings->mask_path, &settings->mask, error)) &&
+    return mask_load(&settings->mask, error) &&
            (!settings->initial_path ||
             decode_file(settings->initial_path, CONTENT_FLOW, &settings->initial, error));
 }
 
 static void unload(void *context) {
     FlowSettings *settings = context;
-    image_free(&settings->mask);
+    mask_free(&settings->mask);
     image_free(&settings->initial);
 }
 
 static const Image *mask(const void *context) {
     const FlowSettings *settings = context;
-    return settings->mask_path ? &settings->mask : NULL;
+    return mask_image(&settings->mask);
 }
 
 int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {

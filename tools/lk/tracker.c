@@ -1,10 +1,10 @@
 #include "tools/lk/tracker.h"
 
 #include "common/base/memory.h"
+#include "common/base/path.h"
 #include "common/cli/report.h"
 #include "kernels/features/features.h"
 #include "tools/lk/roster.h"
-#include "tools/support/mask.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -43,7 +43,7 @@ static bool load_points(TrackerSettings *settings, Error *error) {
     PointNotes notes = {0};
     if (!points_read_file(path, &settings->given, &notes, error))
         return false;
-    if (notes.frame > 0 && (notes.has_other_frames || strcmp(path, "-") == 0))
+    if (notes.frame > 0 && (notes.has_other_frames || path_is_dash(path)))
         report_warning("%s: frame 0 has no points, so tracks start at those of frame %.0f",
                        source_name(path), notes.frame);
     return true;
@@ -52,18 +52,18 @@ static bool load_points(TrackerSettings *settings, Error *error) {
 bool tracker_load(void *context, Error *error) {
     TrackerSettings *settings = context;
     return (!settings->points_path || load_points(settings, error)) &&
-           (!settings->mask_path || mask_read(settings->mask_path, &settings->mask, error));
+           mask_load(&settings->mask, error);
 }
 
 void tracker_unload(void *context) {
     TrackerSettings *settings = context;
     buffer_free(&settings->given);
-    image_free(&settings->mask);
+    mask_free(&settings->mask);
 }
 
 const Image *tracker_mask(const void *context) {
     const TrackerSettings *settings = context;
-    return settings->mask_path ? &settings->mask : NULL;
+    return mask_image(&settings->mask);
 }
 
 static bool replenishes(const TrackerSettings *settings) {
@@ -89,17 +89,6 @@ static size_t most_tracks(const Tracker *tracker) {
            (settings->replenish ? TRACKS_PER_NODE : 1);
 }
 
-static bool upload_mask(Tracker *tracker, size_t width, size_t height, Error *error) {
-    const Image *mask = &tracker->settings->mask;
-    if (mask->width != width || mask->height != height)
-        return error_set(error, "the frame is %zux%zu but the mask %s is %zux%zu", width, height,
-                         tracker->settings->mask_path, mask->width, mask->height);
-    tracker->mask = device_allocate(tracker->device, width * height, error);
-    if (tracker->mask)
-        device_upload(tracker->device, tracker->mask, mask->data, width * height);
-    return tracker->mask != NULL;
-}
-
 static bool create_detector(Tracker *tracker, size_t width, size_t height, Error *error) {
     const TrackerSettings *settings = tracker->settings;
     FeaturesParams params = FEATURES_DEFAULT;
@@ -121,7 +110,8 @@ static bool set_up(Tracker *tracker, size_t width, size_t height, Error *error) 
     const size_t capacity = most_tracks(tracker);
     const float spacing =
         settings->grid > 0 ? GRID_CLEARANCE * (float)settings->grid : (float)settings->radius;
-    if (settings->mask_path && !upload_mask(tracker, width, height, error))
+    if (!mask_check_size(&settings->mask, "frame", width, height, error) ||
+        !mask_upload(&settings->mask, tracker->device, &tracker->mask, error))
         return false;
     tracker->lk = lk_create(tracker->device, &settings->params, width, height, capacity,
                             tracker->mask, error);
@@ -157,7 +147,7 @@ void tracker_destroy(void *plan) {
 }
 
 static void offer_nodes(Tracker *tracker) {
-    const uint8_t *mask = tracker->settings->mask.data;
+    const uint8_t *mask = tracker->settings->mask.image.data;
     const int spacing = tracker->settings->grid;
     for (int y = first_node(tracker->height, spacing); y < tracker->height; y += spacing)
         for (int x = first_node(tracker->width, spacing); x < tracker->width; x += spacing)

@@ -4,11 +4,13 @@
 #include "common/io/points.h"
 #include "kernels/lk/lk.h"
 #include "kernels/model/model.h"
+#include "tools/support/mask.h"
 #include "tools/support/runner.h"
 
 typedef struct {
     LkParams params;
-    const char *points_path, *mask_path, *tracks_path;
+    const char *points_path, *tracks_path;
+    Mask mask;
     int count, radius; // of detected points
     float threshold;
     int grid; // its spacing, or 0
@@ -17,7 +19,6 @@ typedef struct {
     float motion_tolerance;
 
     Buffer given; // Points
-    Image mask;
 } TrackerSettings;
 
 // An item's records, in the order of the table.

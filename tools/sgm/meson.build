@@ -1,1 +1,1 @@
-device_tools += {'cv-sgm': files('../cv-sgm.c', 'range.c', 'stereo.c')}
+device_tools += {'cv-sgm': files('../cv-sgm.c', 'maps.c', 'range.c', 'stereo.c')}

@@ -6,6 +6,7 @@
 #include "tools/support/download.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // After the first pair, one is surveyed only when this much more of it found no match.
 static const double SUSPICIOUS_RISE = 0.05;
@@ -23,34 +24,55 @@ typedef struct {
     double unmatched_share_to_survey;
 } Stereo;
 
+static bool double_mask(const Image *mask, Image *doubled, Error *error) {
+    if (!image_reshape(doubled, 2 * mask->width, mask->height, 1, SAMPLE_U8, error))
+        return false;
+    for (size_t half = 0; half < 2 * mask->height; half++)
+        memcpy((uint8_t *)doubled->data + half * mask->width, image_row(mask, half / 2),
+               mask->width);
+    return true;
+}
+
+bool stereo_load(void *context, Error *error) {
+    StereoSettings *settings = context;
+    return mask_load(&settings->mask, error) &&
+           (!settings->mask.path || !settings->side_by_side ||
+            double_mask(&settings->mask.image, &settings->doubled_mask, error));
+}
+
+void stereo_unload(void *context) {
+    StereoSettings *settings = context;
+    mask_free(&settings->mask);
+    image_free(&settings->doubled_mask);
+}
+
+// It holds for the white of both views, as an overlay or a faulty area often lies in both.
+const Image *stereo_mask(const void *context) {
+    const StereoSettings *settings = context;
+    if (!settings->mask.path)
+        return NULL;
+    return settings->side_by_side ? &settings->doubled_mask : &settings->mask.image;
+}
+
 void *stereo_create(Device *device, const void *context, size_t width, size_t height,
                     Error *error) {
     const StereoSettings *settings = context;
-    const Image *mask = &settings->mask;
     if (settings->side_by_side && width % 2 != 0) {
         error_format(error, "a side-by-side frame needs an even width, not %zu", width);
         return NULL;
     }
     width /= settings->side_by_side ? 2 : 1;
-    if (mask->data && (mask->width != width || mask->height != height)) {
-        error_format(error, "the view is %zux%zu but the mask %s is %zux%zu", width, height,
-                     settings->mask_path, mask->width, mask->height);
+    if (!mask_check_size(&settings->mask, "view", width, height, error))
         return NULL;
-    }
     Stereo *stereo = memory_allocate(1, sizeof *stereo, error);
     if (!stereo)
         return NULL;
     *stereo = (Stereo){
         .device = device, .settings = settings, .width = (int)width, .height = (int)height};
-    if (mask->data) {
-        stereo->mask = device_allocate(device, width * height, error);
-        if (!stereo->mask) {
-            free(stereo);
-            return NULL;
-        }
-        device_upload(device, stereo->mask, mask->data, width * height);
-    }
-    return stereo;
+    if (mask_upload(&settings->mask, device, &stereo->mask, error))
+        return stereo;
+    free(stereo);
+    return NULL;
 }
 
 void stereo_destroy(void *plan) {
@@ -69,7 +91,7 @@ static void describe_pair(Stereo *stereo, const Item *item, const StagedItem *st
                        settings->side_by_side ? (size_t)stereo->width : 0, staged->whites[last]}},
                      stereo->width,
                      stereo->height,
-                     settings->mask.data,
+                     settings->mask.image.data,
                      .frugal = settings->memory > 0};
 }
 
@@ -145,7 +167,7 @@ void stereo_estimate(void *plan, const StagedItem *staged) {
 static double unmatched_share(const Stereo *stereo, const Image *disparity) {
     enum { RUN = 4 };
     const float *values = disparity->data;
-    const uint8_t *mask = stereo->settings->mask.data;
+    const uint8_t *mask = stereo->settings->mask.image.data;
     const bool filled = stereo->params.fill && stereo->params.subpixel != SGM_SUBPIXEL_NONE;
     uint32_t unmatched = 0, counted = 0;
     for (size_t i = RUN, count = image_sample_count(disparity); i < count; i++) {

@@ -2,18 +2,23 @@
 #pragma once
 
 #include "kernels/sgm/sgm.h"
+#include "tools/support/mask.h"
 #include "tools/support/runner.h"
 
 typedef struct {
     SgmParams params; // no disparities: -D auto
-    const char *confidence_path, *mask_path;
+    const char *confidence_path;
+    Mask mask;
     size_t memory;
     bool side_by_side;
-    Image mask;         // 8-bit, once loaded
     Image doubled_mask; // over both views of a side-by-side frame
 } StereoSettings;
 
 enum { RESULT_DISPARITY, RESULT_CONFIDENCE };
+
+bool stereo_load(void *settings, Error *error);
+void stereo_unload(void *settings);
+const Image *stereo_mask(const void *settings);
 
 void *stereo_create(Device *device, const void *settings, size_t width, size_t height,
                     Error *error);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-bool mask_read(const char *path, Image *mask, Error *error) {
+static bool read_file(const char *path, Image *mask, Error *error) {
     // In colour, because a dim blue would round to black as grey.
     Image picture = {0};
     const bool ok = decode_file(path, CONTENT_COLOUR, &picture, error) &&
@@ -17,6 +17,31 @@ bool mask_read(const char *path, Image *mask, Error *error) {
     }
     image_free(&picture);
     return ok;
+}
+
+bool mask_load(Mask *mask, Error *error) {
+    return !mask->path || read_file(mask->path, &mask->image, error);
+}
+
+void mask_free(Mask *mask) {
+    image_free(&mask->image);
+}
+
+bool mask_check_size(const Mask *mask, const char *what, size_t width, size_t height,
+                     Error *error) {
+    const Image *image = &mask->image;
+    return !mask->path || (image->width == width && image->height == height) ||
+           error_set(error, "the %s is %zux%zu but the mask %s is %zux%zu", what, width, height,
+                     mask->path, image->width, image->height);
+}
+
+bool mask_upload(const Mask *mask, Device *device, uint8_t **copy, Error *error) {
+    if (!mask->path)
+        return true;
+    *copy = device_allocate(device, image_byte_count(&mask->image), error);
+    if (*copy)
+        device_upload(device, *copy, mask->image.data, image_byte_count(&mask->image));
+    return *copy != NULL;
 }
 
 float mask_find_white(const Image *mask, const Image *picture) {

@@ -142,10 +142,8 @@ int runner_main(const Tool *tool, void *settings, int argc, char **argv) {
     int status = EXIT_FAILURE;
     if (!options_parse(&tool->command, argc, argv, settings, &runner.invocation, &status))
         return status;
-    if (!configure(&runner, &pipeline, &error)) {
-        report_error("%s", error.text);
-        return EXIT_USAGE;
-    }
+    if (!configure(&runner, &pipeline, &error))
+        return report_exit(EXIT_USAGE, &error);
     if (!tool->load || tool->load(settings, &error))
         status = run_pipeline(&runner, &pipeline);
     else

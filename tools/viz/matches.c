@@ -3,8 +3,7 @@
 static const float LINE_WIDTH = 1, END_WIDTH = 4; // in strokes
 
 static bool blame_table(const MatchTable *matches, Error *error) {
-    error_prefix(error, matches->name);
-    return false;
+    return error_blame(error, matches->name);
 }
 
 bool matches_start(MatchTable *matches, Table *table, const char *name, const Palette *palette,

@@ -167,10 +167,8 @@ static bool add_head(const Brush *brush, const PointRow *row, Error *error) {
 }
 
 bool overlay_mark(Overlay *overlay, Item *item, Error *error) {
-    if (!read_through(overlay, item, error)) {
-        error_prefix(error, overlay->name);
-        return false;
-    }
+    if (!read_through(overlay, item, error))
+        return error_blame(error, overlay->name);
     Brush brush = {.marks = &item->records, .stroke = canvas_stroke(&item->inputs[0]->image)};
     const FrameRows *frame = frame_of_age(overlay, 0);
     // Backwards, so that the strongest keypoints lie on top.
@@ -186,8 +184,6 @@ bool overlay_mark(Overlay *overlay, Item *item, Error *error) {
 }
 
 bool overlay_check_end(const Overlay *overlay, Error *error) {
-    if (point_rows_check_end(&overlay->rows, overlay->frames_read, error))
-        return true;
-    error_prefix(error, overlay->name);
-    return false;
+    return point_rows_check_end(&overlay->rows, overlay->frames_read, error) ||
+           error_blame(error, overlay->name);
 }

@@ -1,39 +1,16 @@
 // Pictures, flow, disparity and points, from any format of their kind to any other.
-#include "common/base/path.h"
-#include "common/cli/option_value.h"
-#include "common/cli/pipeline.h"
-#include "common/cli/report.h"
-#include "common/io/encode.h"
-#include "tools/convert/kind.h"
-#include "tools/convert/samples.h"
+#include "tools/convert/conversion.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-typedef struct {
-    Kind kind;
-    float fps, bound;
-} Settings;
-
-typedef struct {
-    Settings settings;
-    Format format;
-    bool one_output;       // all items go to the same place
-    char stream[PATH_MAX]; // that the last picture came from
-    size_t width, height;  // of its first picture
-} Converter;
+#define SETTING(member) .offset = offsetof(ConvertSettings, member)
 
 static const Option OPTIONS[] = {
-    {"type", 't', OPTION_CHOICE, offsetof(Settings, kind), .value = "KIND", .choices = KIND_NAMES,
+    {"type", 't', OPTION_CHOICE, SETTING(kind), .value = "KIND", .choices = KIND_NAMES,
      .help = "what the inputs hold; auto goes by the output format and the first input"},
-    {"fps", 0, OPTION_FLOAT, offsetof(Settings, fps), .value = "RATE", .least = 0.001,
-     .most = 10000, .help = "frames a second of y4m output"},
-    {"bound", 0, OPTION_FLOAT, offsetof(Settings, bound), .value = "PIXELS", .least = 0.01,
+    {"fps", 0, OPTION_FLOAT, SETTING(fps), .value = "RATE", .least = 0.001, .most = 10000,
+     .help = "frames a second of y4m output"},
+    {"bound", 0, OPTION_FLOAT, SETTING(bound), .value = "PIXELS", .least = 0.01,
      .most = IMAGE_MAX_SIDE, .help = "the motion that is white in flow as jpg; more is clipped"},
     {0},
 };
@@ -51,113 +28,6 @@ static const char EXAMPLES[] = "cv-convert stack.tif -o frames/%05d.png\n"
                                "cv-convert -t disparity truth.png -o truth.npy\n"
                                "cv-convert clicks.csv -f tsv";
 
-// Whoever reads a stream of pictures takes it for a video, which has one size.
-static bool check_size(void *context, Item *item, Error *error) {
-    Converter *converter = context;
-    const Input *input = item->inputs[0];
-    const Image *picture = &input->image;
-    if (converter->settings.kind != KIND_IMAGE || !converter->one_output)
-        return true;
-    if (strcmp(input->path, converter->stream) != 0) {
-        (void)snprintf(converter->stream, sizeof converter->stream, "%s", input->path);
-        converter->width = picture->width;
-        converter->height = picture->height;
-    }
-    return (picture->width == converter->width && picture->height == converter->height) ||
-           error_set(error,
-                     "its size %zux%zu differs from the stream's %zux%zu; -o with %%d gives each "
-                     "picture a file",
-                     picture->width, picture->height, converter->width, converter->height);
-}
-
-static bool encode_image(const Converter *converter, const Image *image, Encoding *encoding,
-                         Error *error) {
-    const Format format = converter->format;
-    Image room = {0};
-    const Image *picture = samples_for_format(image, format, &room, error);
-    const bool done = picture && encode_picture(picture, format, &encoding->body, error) &&
-                      (format != FORMAT_Y4M || encode_y4m_header(picture, converter->settings.fps,
-                                                                 &encoding->header, error));
-    image_free(&room);
-    return done;
-}
-
-static bool encode_axis(const Converter *converter, const Input *input, Encoding *encoding,
-                        Error *error) {
-    size_t clipped = 0;
-    if (!encode_flow_axis(&input->image, encoding->destination, converter->settings.bound,
-                          &encoding->body, &clipped, error))
-        return false;
-    if (clipped > 0)
-        report_warning("%s: %zu values of %c were clipped to %g px; raise --bound", input->name,
-                       clipped, encoding->destination == 0 ? 'u' : 'v', converter->settings.bound);
-    return true;
-}
-
-static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
-    const Converter *converter = context;
-    const Image *image = &item->inputs[0]->image;
-    const Format format = converter->format;
-    switch (converter->settings.kind) {
-    case KIND_FLOW:
-        return format == FORMAT_JPEG ? encode_axis(converter, item->inputs[0], encoding, error)
-                                     : encode_flow(image, format, &encoding->body, error);
-    case KIND_DISPARITY:
-        return encode_disparity(image, format, &encoding->body, error);
-    case KIND_POINTS:
-        return encode_points(image, format, &encoding->header, &encoding->body, error);
-    default:
-        return encode_image(converter, image, encoding, error);
-    }
-}
-
-static bool check_points(const Pipeline *pipeline, Error *error) {
-    struct stat status;
-    for (size_t i = 0; i < pipeline->operand_count; i++)
-        if (!path_is_dash(pipeline->operands[i]) && stat(pipeline->operands[i], &status) == 0 &&
-            S_ISDIR(status.st_mode))
-            return error_set(error, "%s is a folder; name the point lists in it, as with *.csv",
-                             pipeline->operands[i]);
-    return true;
-}
-
-static bool add_second_axis(Pipeline *pipeline, Error *error) {
-    const char *path = pipeline->destinations[0].path;
-    if (!path || !strstr(path, "%a"))
-        return error_set(error, "flow as jpg is two pictures; name them as in -o flow_%%a_%%s.jpg");
-    pipeline_split_axes(pipeline);
-    return true;
-}
-
-// `word` names the format, or is NULL for the kind's default.
-static bool plan(Converter *converter, const char *word, Pipeline *pipeline, Error *error) {
-    static const Content contents[] = {[KIND_IMAGE] = CONTENT_COLOUR,
-                                       [KIND_FLOW] = CONTENT_FLOW,
-                                       [KIND_DISPARITY] = CONTENT_DISPARITY,
-                                       [KIND_POINTS] = CONTENT_POINTS};
-    const Format asked = word ? format_from_name(word) : FORMAT_UNKNOWN;
-    if (path_is_dash(pipeline->operands[0]) && isatty(STDIN_FILENO))
-        return error_set(error,
-                         "nothing to convert: name a file or pipe one in (-h shows examples)");
-    if (!pipeline_check_stdin(pipeline, error))
-        return false;
-    if (converter->settings.kind == KIND_AUTO)
-        converter->settings.kind =
-            kind_infer(asked, pipeline->operands, pipeline->operand_count, &pipeline->opened);
-    const Kind kind = converter->settings.kind;
-    const Format format = converter->format = word ? asked : kind_formats(kind)[0];
-    if (!kind_has_format(kind, format) || (word && strcasecmp(word, "pbm") == 0))
-        return error_set(error, "cannot write %s as %s; its formats are %s", KIND_NAMES[kind], word,
-                         phrase_of_formats(kind_formats(kind)).text);
-    report_detail("converting %s to %s", KIND_NAMES[kind], word ? word : format_name(format));
-    pipeline->content = word && strcasecmp(word, "pgm") == 0 ? CONTENT_GREY : contents[kind];
-    // The pipeline treats every table alike.
-    pipeline->destinations[0].format = format == FORMAT_CSV ? FORMAT_TSV : format;
-    if (kind == KIND_POINTS)
-        return check_points(pipeline, error);
-    return kind != KIND_FLOW || format != FORMAT_JPEG || add_second_axis(pipeline, error);
-}
-
 int main(int argc, char **argv) {
     const Command command = {.name = "cv-convert",
                              .operands = "[INPUT...]",
@@ -165,20 +35,10 @@ int main(int argc, char **argv) {
                              .examples = EXAMPLES,
                              .options = OPTIONS,
                              .formats = kind_formats(KIND_AUTO)};
-    Converter converter = {.settings = {.fps = 25, .bound = 32}};
+    ConvertSettings settings = {.fps = 25, .bound = 32};
     Invocation invocation;
-    Error error;
     int status = EXIT_FAILURE;
-    if (!options_parse(&command, argc, argv, &converter.settings, &invocation, &status))
-        return status;
-    converter.one_output = !invocation.output || !strchr(invocation.output, '%');
-    Pipeline pipeline = pipeline_for(&invocation);
-    pipeline.tool = &converter;
-    pipeline.compute = check_size;
-    pipeline.encode = encode;
-    if (plan(&converter, invocation.format_word, &pipeline, &error))
-        return pipeline_run(&pipeline);
-    report_error("%s", error.text);
-    reader_close(pipeline.opened);
-    return EXIT_USAGE;
+    return options_parse(&command, argc, argv, &settings, &invocation, &status)
+               ? conversion_run(&settings, &invocation)
+               : status;
 }

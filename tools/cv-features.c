@@ -1,40 +1,39 @@
+// Keypoints and their descriptors.
 #include "tools/features/keypoint_text.h"
 
-#define SETTING(field) offsetof(ExtractorSettings, field)
-#define PARAM(field) SETTING(params.field)
+#define SETTING(member) .offset = offsetof(ExtractorSettings, member)
 
 static const char *const DETECTORS[] = {
     [FEATURES_FAST] = "fast", [FEATURES_HARRIS] = "harris", NULL};
 
 static const Option OPTIONS[] = {
-    {"count", 'n', OPTION_INT, PARAM(count), "N", "most points an image", .least = 1,
-     .most = IMAGE_MAX_PIXELS, .zero_word = "all"},
-    {"descriptor", 0, OPTION_CHOICE, SETTING(descriptor), "TYPE", "what describes each point",
-     .choices = DESCRIPTOR_NAMES},
+    {"count", 'n', OPTION_INT, SETTING(params.count), .value = "N", .least = 1,
+     .most = IMAGE_MAX_PIXELS, .zero_word = "all", .help = "most points an image"},
+    {"descriptor", 0, OPTION_CHOICE, SETTING(descriptor), .value = "TYPE",
+     .choices = DESCRIPTOR_NAMES, .help = "what describes each point"},
     {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
      .help = "a picture of the images' size; no point lies where it is zero"},
     {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "POINTS",
      .help = "describe these points, in their order, instead of detecting; a column named angle is "
              "used, and size beside it"},
-    {"detector", 0, OPTION_CHOICE, PARAM(detector), "NAME",
-     "FAST-9 corners on whole pixels, or peaks of the Harris response between pixels",
-     .choices = DETECTORS},
-    {"radius", 0, OPTION_INT, PARAM(radius), "PIXELS", "least distance between a level's points",
-     .least = 0, .most = FEATURES_MAX_RADIUS},
-    {"levels", 0, OPTION_INT, PARAM(levels), "N", "pyramid levels, counting the image itself",
-     .least = 1, .most = FEATURES_MAX_LEVELS},
-    {"scale", 0, OPTION_FLOAT, PARAM(scale), "RATIO", "of a level's size to the next one's",
-     .least = 1.01, .most = 2},
-    {"threshold", 0, OPTION_FLOAT, PARAM(threshold), "GREY",
-     "contrast that a corner must exceed, where white is 255", .least = 0, .most = 255},
-    {"harris-k", 0, OPTION_FLOAT, PARAM(harris_k), "K", "penalty on edge-like corners", .least = 0,
-     .most = 0.25},
-    {"harris-window", 0, OPTION_INT, PARAM(harris_window), "PIXELS",
-     "odd side of the window that gives the response", .least = 3, .most = FEATURES_MAX_WINDOW},
-    {"patch", 0, OPTION_INT, PARAM(patch), "PIXELS",
-     "odd width of the patch that gives the angle and the descriptor", .least = 3,
-     .most = FEATURES_MAX_PATCH},
-    {"taper", 0, OPTION_SWITCH, PARAM(taper),
+    {"detector", 0, OPTION_CHOICE, SETTING(params.detector), .value = "NAME", .choices = DETECTORS,
+     .help = "FAST-9 corners on whole pixels, or peaks of the Harris response between pixels"},
+    {"radius", 0, OPTION_INT, SETTING(params.radius), .value = "PIXELS", .least = 0,
+     .most = FEATURES_MAX_RADIUS, .help = "least distance between a level's points"},
+    {"levels", 0, OPTION_INT, SETTING(params.levels), .value = "N", .least = 1,
+     .most = FEATURES_MAX_LEVELS, .help = "pyramid levels, counting the image itself"},
+    {"scale", 0, OPTION_FLOAT, SETTING(params.scale), .value = "RATIO", .least = 1.01, .most = 2,
+     .help = "of a level's size to the next one's"},
+    {"threshold", 0, OPTION_FLOAT, SETTING(params.threshold), .value = "GREY", .least = 0,
+     .most = 255, .help = "contrast that a corner must exceed, where white is 255"},
+    {"harris-k", 0, OPTION_FLOAT, SETTING(params.harris_k), .value = "K", .least = 0, .most = 0.25,
+     .help = "penalty on edge-like corners"},
+    {"harris-window", 0, OPTION_INT, SETTING(params.harris_window), .value = "PIXELS", .least = 3,
+     .most = FEATURES_MAX_WINDOW, .help = "odd side of the window that gives the response"},
+    {"patch", 0, OPTION_INT, SETTING(params.patch), .value = "PIXELS", .least = 3,
+     .most = FEATURES_MAX_PATCH,
+     .help = "odd width of the patch that gives the angle and the descriptor"},
+    {"taper", 0, OPTION_SWITCH, SETTING(params.taper),
      .help = "let the patch's rim count less towards the angle"},
     {0},
 };

@@ -13,8 +13,8 @@ foreach name, sources : device_tools
   programs += {name: executable(name, sources, dependencies: [support_dep, kernels_dep], install: true)}
 endforeach
 foreach name, tool : {
-  'cv-convert': [files('cv-convert.c', 'convert/kind.c', 'convert/samples.c'), cli_dep],
-  'cv-depth': [files('cv-depth.c', 'depth/triangulate.c'), cli_dep],
+  'cv-convert': [files('cv-convert.c', 'convert/conversion.c', 'convert/kind.c', 'convert/samples.c'), cli_dep],
+  'cv-depth': [files('cv-depth.c', 'depth/ranging.c', 'depth/triangulate.c'), cli_dep],
   'cv-eval': [eval_sources, viz_dep],
   'cv-viz': [files('cv-viz.c'), viz_dep],
 }

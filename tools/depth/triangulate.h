@@ -15,7 +15,7 @@ typedef struct {
 
 const char *unit_name(Unit unit);
 
-// As PFM, .npy or PNG.
+// As PFM, TIFF, .npy or PNG.
 bool triangulate_map(const Geometry *geometry, const Image *disparity, Format format, Buffer *out,
                      Error *error) MUST_CHECK;
 

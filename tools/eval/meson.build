@@ -8,6 +8,6 @@ comparison_dep = declare_dependency(
 )
 
 eval_sources = files(
-  '../cv-eval.c', 'bounds.c', 'fields.c', 'matches.c', 'scoreboard.c', 'tables.c', 'tally.c',
-  'tracks.c',
+  '../cv-eval.c', 'bounds.c', 'evaluation.c', 'fields.c', 'kind.c', 'matches.c', 'scoreboard.c',
+  'tables.c', 'tally.c', 'tracks.c',
 )

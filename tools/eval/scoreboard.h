@@ -3,9 +3,8 @@
 
 #include "common/base/buffer.h"
 #include "tools/eval/comparison.h"
+#include "tools/eval/kind.h"
 #include "tools/eval/tally.h"
-
-typedef enum { KIND_FLOW, KIND_DISPARITY, KIND_TRACKS, KIND_MATCHES, KIND_COUNT } Kind;
 
 // MIXED pools the shares, and takes the mean errors item by item.
 typedef enum { AVERAGE_POOLED, AVERAGE_ITEMS, AVERAGE_MIXED } Average;

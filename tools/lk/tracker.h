@@ -28,14 +28,14 @@ typedef struct {
     Point before; // where it was a frame earlier, unless it is new
 } TrackRow;
 
-bool tracker_load(void *settings, Error *error);
+bool tracker_load(void *settings, Error *error) MUST_CHECK;
 void tracker_unload(void *settings);
 const Image *tracker_mask(const void *settings);
 void *tracker_create(Device *device, const void *settings, size_t width, size_t height,
-                     Error *error);
+                     Error *error) MUST_CHECK;
 void tracker_destroy(void *plan);
 bool tracker_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
-                   Error *error);
+                   Error *error) MUST_CHECK;
 void tracker_prepare(void *plan, int slot, const Frame *frame);
 void tracker_estimate(void *plan, const StagedItem *staged);
-bool tracker_fetch(void *plan, Item *item, Error *error);
+bool tracker_fetch(void *plan, Item *item, Error *error) MUST_CHECK;

@@ -16,14 +16,14 @@ typedef struct {
 
 enum { RESULT_DISPARITY, RESULT_CONFIDENCE };
 
-bool stereo_load(void *settings, Error *error);
+bool stereo_load(void *settings, Error *error) MUST_CHECK;
 void stereo_unload(void *settings);
 const Image *stereo_mask(const void *settings);
 
 void *stereo_create(Device *device, const void *settings, size_t width, size_t height,
-                    Error *error);
+                    Error *error) MUST_CHECK;
 void stereo_destroy(void *plan);
 bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
-                  Error *error);
+                  Error *error) MUST_CHECK;
 void stereo_estimate(void *plan, const StagedItem *staged);
-bool stereo_fetch(void *plan, Item *item, Error *error);
+bool stereo_fetch(void *plan, Item *item, Error *error) MUST_CHECK;

@@ -1,0 +1,140 @@
+#include "tools/convert/conversion.h"
+
+#include "common/cli/folder.h"
+#include "common/cli/option_value.h"
+#include "common/cli/pipeline.h"
+#include "common/cli/report.h"
+#include "common/io/encode.h"
+#include "tools/convert/samples.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    ConvertSettings settings;
+    Format format;
+    bool one_output;       // all items go to the same place
+    char stream[PATH_MAX]; // that the last picture came from
+    size_t width, height;  // of its first picture
+} Converter;
+
+// Whoever reads a stream of pictures takes it for a video, which has one size.
+static bool check_size(void *context, Item *item, Error *error) {
+    Converter *converter = context;
+    const Input *input = item->inputs[0];
+    const Image *picture = &input->image;
+    if (converter->settings.kind != KIND_IMAGE || !converter->one_output)
+        return true;
+    if (strcmp(input->path, converter->stream) != 0) {
+        (void)snprintf(converter->stream, sizeof converter->stream, "%s", input->path);
+        converter->width = picture->width;
+        converter->height = picture->height;
+    }
+    return (picture->width == converter->width && picture->height == converter->height) ||
+           error_set(error,
+                     "its size %zux%zu differs from the stream's %zux%zu; -o with %%d gives each "
+                     "picture a file",
+                     picture->width, picture->height, converter->width, converter->height);
+}
+
+static bool encode_image(const Converter *converter, const Image *image, Encoding *encoding,
+                         Error *error) {
+    const Format format = converter->format;
+    Image room = {0};
+    const Image *picture = samples_for_format(image, format, &room, error);
+    const bool done = picture && encode_picture(picture, format, &encoding->body, error) &&
+                      (format != FORMAT_Y4M || encode_y4m_header(picture, converter->settings.fps,
+                                                                 &encoding->header, error));
+    image_free(&room);
+    return done;
+}
+
+static bool encode_axis(const Converter *converter, const Input *input, Encoding *encoding,
+                        Error *error) {
+    size_t clipped = 0;
+    if (!encode_flow_axis(&input->image, encoding->destination, converter->settings.bound,
+                          &encoding->body, &clipped, error))
+        return false;
+    if (clipped > 0)
+        report_warning("%s: %zu values of %c were clipped to %g px; raise --bound", input->name,
+                       clipped, encoding->destination == 0 ? 'u' : 'v', converter->settings.bound);
+    return true;
+}
+
+static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
+    const Converter *converter = context;
+    const Image *image = &item->inputs[0]->image;
+    const Format format = converter->format;
+    switch (converter->settings.kind) {
+    case KIND_FLOW:
+        return format == FORMAT_JPEG ? encode_axis(converter, item->inputs[0], encoding, error)
+                                     : encode_flow(image, format, &encoding->body, error);
+    case KIND_DISPARITY:
+        return encode_disparity(image, format, &encoding->body, error);
+    case KIND_POINTS:
+        return encode_points(image, format, &encoding->header, &encoding->body, error);
+    default:
+        return encode_image(converter, image, encoding, error);
+    }
+}
+
+static bool check_points(const Pipeline *pipeline, Error *error) {
+    for (size_t i = 0; i < pipeline->operand_count; i++)
+        if (folder_exists(pipeline->operands[i]))
+            return error_set(error, "%s is a folder; name the point lists in it, as with *.csv",
+                             pipeline->operands[i]);
+    return true;
+}
+
+static bool add_second_axis(Pipeline *pipeline, Error *error) {
+    const char *path = pipeline->destinations[0].path;
+    if (!path || !strstr(path, "%a"))
+        return error_set(error, "flow as jpg is two pictures; name them as in -o flow_%%a_%%s.jpg");
+    pipeline_split_axes(pipeline);
+    return true;
+}
+
+// `word` names the format, or is NULL for the kind's default.
+static bool plan(Converter *converter, const char *word, Pipeline *pipeline, Error *error) {
+    static const Content contents[] = {[KIND_IMAGE] = CONTENT_COLOUR,
+                                       [KIND_FLOW] = CONTENT_FLOW,
+                                       [KIND_DISPARITY] = CONTENT_DISPARITY,
+                                       [KIND_POINTS] = CONTENT_POINTS};
+    const Format asked = word ? format_from_name(word) : FORMAT_UNKNOWN;
+    if (pipeline_reads_terminal(pipeline))
+        return error_set(error,
+                         "nothing to convert: name a file or pipe one in (-h shows examples)");
+    if (!pipeline_check_stdin(pipeline, error))
+        return false;
+    if (converter->settings.kind == KIND_AUTO)
+        converter->settings.kind =
+            kind_infer(asked, pipeline->operands, pipeline->operand_count, &pipeline->opened);
+    const Kind kind = converter->settings.kind;
+    const Format format = converter->format = word ? asked : kind_formats(kind)[0];
+    if (!kind_has_format(kind, format) || (word && strcasecmp(word, "pbm") == 0))
+        return error_set(error, "cannot write %s as %s; its formats are %s", KIND_NAMES[kind], word,
+                         phrase_of_formats(kind_formats(kind)).text);
+    report_detail("converting %s to %s", KIND_NAMES[kind], word ? word : format_name(format));
+    pipeline->content = word && strcasecmp(word, "pgm") == 0 ? CONTENT_GREY : contents[kind];
+    // The pipeline treats every table alike.
+    pipeline->destinations[0].format = format == FORMAT_CSV ? FORMAT_TSV : format;
+    if (kind == KIND_POINTS)
+        return check_points(pipeline, error);
+    return kind != KIND_FLOW || format != FORMAT_JPEG || add_second_axis(pipeline, error);
+}
+
+int conversion_run(const ConvertSettings *settings, const Invocation *invocation) {
+    Converter converter = {.settings = *settings,
+                           .one_output = !invocation->output || !strchr(invocation->output, '%')};
+    Pipeline pipeline = pipeline_for(invocation);
+    Error error;
+    pipeline.tool = &converter;
+    pipeline.compute = check_size;
+    pipeline.encode = encode;
+    if (plan(&converter, invocation->format_word, &pipeline, &error))
+        return pipeline_run(&pipeline);
+    reader_close(pipeline.opened);
+    return report_exit(EXIT_USAGE, &error);
+}

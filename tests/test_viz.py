@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support import files
+from support.convert import luma
 
 KEYPOINTS = "frame\tx\ty\tsize\tangle\tresponse\tlevel\n"
 TRACKS = "frame\tid\tx\ty\tstatus\tresidual\n"
@@ -265,6 +266,12 @@ def test_no_picture_follows_a_damaged_row(checked, clip, tmp_path):
     data = table("frame\tx\ty\n", (0, 1, 1), (0, "?", 1), *((frame, 1, 1) for frame in range(1, 30)))
     checked.refuse(1, "cv-viz", "-j", 8, "-", clip(30), "-o", tmp_path / "out" / "%d.ppm", stdin=data)
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_pgm_is_the_grey_of_the_picture(checked):
+    flow = field_bytes(np.random.default_rng(0).normal(size=(5, 7, 2)))
+    (colour,) = pictures(checked.run("cv-viz", "-f", "ppm", stdin=flow))
+    assert checked.run("cv-viz", "-f", "pgm", stdin=flow) == files.pgm_bytes(luma(colour).astype("u1"))
 
 
 def test_misuse(checked, clip):

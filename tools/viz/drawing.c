@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static int draw_frames(const Viz *viz, const Pipeline *pipeline) {
     Error error;
@@ -141,7 +142,8 @@ static bool check_mode(const Viz *viz, const Invocation *invocation, Error *erro
 }
 
 int drawing_run(const VizSettings *settings, const Invocation *invocation) {
-    Viz viz = {.settings = *settings};
+    const char *word = invocation->format_word;
+    Viz viz = {.settings = *settings, .grey = word && strcasecmp(word, "pgm") == 0};
     Pipeline pipeline = pipeline_for(invocation);
     Error error;
     if (!scaler_start(&viz.scaler, settings->least, settings->most, &error) ||

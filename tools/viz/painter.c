@@ -28,8 +28,7 @@ static bool compute(void *context, Item *item, Error *error) {
     return !viz->table_failed;
 }
 
-static bool paint(const void *context, Item *item, Error *error) {
-    const Viz *viz = context;
+static bool paint_in_colour(const Viz *viz, Item *item, Error *error) {
     Image *picture = &item->results[0];
     if (viz->settings.error)
         return error_map_draw(&viz->comparer, item, &viz->palette, picture, error);
@@ -42,6 +41,15 @@ static bool paint(const void *context, Item *item, Error *error) {
         field_draw(&item->inputs[0]->image, *(const Scale *)item->records.data, &viz->palette,
                    picture);
     }
+    return true;
+}
+
+static bool paint(const void *context, Item *item, Error *error) {
+    const Viz *viz = context;
+    if (!paint_in_colour(viz, item, error))
+        return false;
+    if (viz->grey)
+        mix_in_place(&item->results[0]);
     return true;
 }
 

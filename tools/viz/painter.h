@@ -8,6 +8,7 @@
 
 typedef struct {
     VizSettings settings;
+    bool grey; // for pgm
     Palette palette;
     Table table;
     Overlay *overlay;   // NULL but for keypoints and tracks

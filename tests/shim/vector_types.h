@@ -2,16 +2,16 @@
 #pragma once
 
 #define SHIM_PAIR(name, T)                                                                         \
-    struct alignas(2 * sizeof(T)) name {                                                           \
+    struct alignas(2 * sizeof(T)) name##2 {                                                        \
         T x, y;                                                                                    \
     };                                                                                             \
-    inline name make_##name(T x, T y) {                                                            \
+    inline name##2 make_##name##2(T x, T y) {                                                      \
         return {x, y};                                                                             \
     }
 
-SHIM_PAIR(uchar2, unsigned char)
-SHIM_PAIR(int2, int)
-SHIM_PAIR(uint2, unsigned)
+SHIM_PAIR(uchar, unsigned char)
+SHIM_PAIR(int, int)
+SHIM_PAIR(uint, unsigned)
 
 struct uint3 {
     unsigned x, y, z;

@@ -1,7 +1,7 @@
 // Semi-global matching of a rectified pair: H. Hirschmüller, "Stereo Processing by Semiglobal
 // Matching and Mutual Information", PAMI 2008; the centre-symmetric census is that of
-// D. Hernandez-Juarez et al., "Embedded Real-time Stereo Estimation via Semi-Global Matching on
-// the GPU", 2016. Both back ends give the same bytes.
+// R. Spangenberg et al., "Weighted Semi-Global Matching and Center-Symmetric Census Transform for
+// Robust Driver Assistance", 2013. Both back ends give the same bytes.
 #pragma once
 
 #include "kernels/device/device.h"

@@ -201,13 +201,18 @@ def test_colmap_text_takes_a_file_for_each_image(checked, tmp_path):
     assert "two results" in checked.refuse(2, "cv-features", *paths, "-f", "colmap", "-o", tmp_path / "all.txt")
 
 
-def test_an_angle_alone_is_used_and_a_size_alone_gets_a_warning(checked, tmp_path):
-    command = ("cv-features", "-P", "-", save(tmp_path / "a.pgm", texture(60, 50)))
-    full = checked.run(*command, stdin=b"x y size angle\n30 20 31 77\n")
-    assert checked.run(*command, stdin=b"x y angle\n30 20 77\n") == full
-    plain, sized = (checked.attempt(*command, stdin=text) for text in (b"x y\n30 20\n", b"x y size\n30 20 50\n"))
-    assert (plain.stderr, sized.returncode, sized.stdout) == (b"", 0, plain.stdout)
-    assert b"the size column is ignored" in sized.stderr
+def test_an_angle_or_a_size_alone_is_used(checked_or_gpu, tmp_path):
+    path = save(tmp_path / "a.pgm", texture(160, 150))
+
+    def describe(points):
+        return read_table(checked_or_gpu.run("cv-features", "-P", "-", path, stdin=points.encode()))
+
+    assert describe("x y angle\n30 20 77\n") == describe("x y size angle\n30 20 31 77\n")
+    # Detected points of all levels, given without their angles, find them and their descriptors again.
+    found = read_table(checked_or_gpu.run("cv-features", "-n", 40, path))
+    assert len({row["level"] for row in found}) > 3
+    again = describe("x y size\n" + "".join(f"{row['x']} {row['y']} {row['size']}\n" for row in found))
+    assert [{**row, "response": 0} for row in again] == [{**row, "response": 0} for row in found]
 
 
 def test_masked_pixels_do_not_set_the_white(device, tmp_path):

@@ -14,8 +14,8 @@ static const Option OPTIONS[] = {
     {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
      .help = "a picture of the images' size; no point lies where it is zero"},
     {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "POINTS",
-     .help = "describe these points, in their order, instead of detecting; a column named angle is "
-             "used, and size beside it"},
+     .help = "describe these points, in their order, instead of detecting; columns named size and "
+             "angle are used"},
     {"detector", 0, OPTION_CHOICE, SETTING(params.detector), .value = "NAME", .choices = DETECTORS,
      .help = "FAST-9 corners on whole pixels, or peaks of the Harris response between pixels"},
     {"radius", 0, OPTION_INT, SETTING(params.radius), .value = "PIXELS", .least = 0,

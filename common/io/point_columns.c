@@ -54,7 +54,7 @@ static bool find_named_columns(const SheetRow *row, PointColumns *columns) {
                                       .response = find_column(row, is_named, "response"),
                                       .header_width = row->count,
                                       .named = true};
-            columns->posed = columns->angle != NO_COLUMN;
+            columns->posed = columns->size != NO_COLUMN || columns->angle != NO_COLUMN;
             return true;
         }
     }

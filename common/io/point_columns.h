@@ -11,7 +11,7 @@ typedef struct {
     size_t header_width;          // in cells; 0 where there is no header
     size_t first_row;             // of the data
     bool named;                   // a header names x and y
-    bool posed;                   // it names an angle too
+    bool posed;                   // it names a size or an angle too
     bool pairs_only;              // no row has over two cells, so empty ones only align the others
 } PointColumns;
 

@@ -52,9 +52,9 @@ static bool get_value(const Sheet *sheet, const SheetRow *row, size_t column, co
 static bool append_pose(const Sheet *sheet, const SheetRow *row, const PointColumns *columns,
                         Buffer *poses, Error *error) {
     double size = 0, angle = 0, response = 0;
-    const bool sized = columns->size != NO_COLUMN;
+    const bool sized = columns->size != NO_COLUMN, angled = columns->angle != NO_COLUMN;
     if ((sized && !get_value(sheet, row, columns->size, "size", &size, error)) ||
-        !get_value(sheet, row, columns->angle, "angle", &angle, error) ||
+        (angled && !get_value(sheet, row, columns->angle, "angle", &angle, error)) ||
         (columns->response != NO_COLUMN &&
          !get_value(sheet, row, columns->response, "response", &response, error)))
         return false;
@@ -102,7 +102,7 @@ static bool read_sheet(Sheet *sheet, Buffer *points, PointNotes *notes, Error *e
     PointColumns columns;
     if (!point_columns_find(sheet, &columns, error))
         return false;
-    notes->has_size = columns.header_width > 0 && columns.size != NO_COLUMN;
+    notes->has_angle = columns.posed && columns.angle != NO_COLUMN;
     return append_rows(sheet, &columns, points, notes, error);
 }
 

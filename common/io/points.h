@@ -9,14 +9,13 @@ typedef struct {
 
 // What a table of keypoints says of a point beside its position.
 typedef struct {
-    float angle;          // in degrees
-    float size, response; // 0 where there is no such column
+    float angle, size, response; // the angle in degrees; each 0 where there is no such column
 } PointPose;
 
 // What a list holds beside positions. Set `poses`, and zero the rest.
 typedef struct {
-    Buffer *poses; // optional: gets a PointPose for each point where the header names an angle
-    bool has_size;
+    Buffer *poses; // optional: gets each point's PointPose where the header names a size or angle
+    bool has_angle;
     double frame; // the number of the frame that was read
     bool has_other_frames;
 } PointNotes;

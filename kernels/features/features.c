@@ -155,7 +155,7 @@ FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size
 
 FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *params, size_t width,
                                          size_t height, const Keypoint *points, size_t count,
-                                         bool posed, Error *error) {
+                                         bool has_angles, Error *error) {
     if (count > IMAGE_MAX_PIXELS) {
         error_format(error, "there are more than %d points", IMAGE_MAX_PIXELS);
         return NULL;
@@ -164,12 +164,12 @@ FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *p
     Keypoint *placed = plan ? memory_allocate(count + 1, sizeof *placed, error) : NULL;
     if (placed) {
         FeaturesJob *job = &plan->job;
-        job->orients = !posed;
+        job->orients = !has_angles;
         job->features.capacity = (uint32_t)count;
         size_levels(job, width, height, FEATURES_MAX_LEVELS, 0);
         int levels_used = 0;
         for (size_t i = 0; i < count; i++) {
-            placed[i] = features_place_point(job, points[i], posed);
+            placed[i] = features_place_point(job, points[i], has_angles);
             levels_used = max_int(levels_used, placed[i].level + 1);
         }
         job->features.pyramid.count = levels_used;

@@ -98,13 +98,12 @@ bool features_check_params(const FeaturesParams *params, Error *error) MUST_CHEC
 FeaturesPlan *features_create(Device *device, const FeaturesParams *params, size_t width,
                               size_t height, Error *error) MUST_CHECK;
 
-// A plan that detects nothing, and describes `points` in their order. Each has its x, y and
-// response. Where `posed` each has its size, above 0, and its angle too; otherwise it gets the
-// patch's size and each frame's angle. One outside the frame is described at the nearest place
-// within.
+// A plan that detects nothing, and describes `points` in their order. Each has its x, y, response
+// and a size above 0. Unless `has_angles` it gets each frame's angle. One outside the frame is
+// described at the nearest place within.
 FeaturesPlan *features_create_for_points(Device *device, const FeaturesParams *params, size_t width,
                                          size_t height, const Keypoint *points, size_t count,
-                                         bool posed, Error *error) MUST_CHECK;
+                                         bool has_angles, Error *error) MUST_CHECK;
 
 void features_destroy(FeaturesPlan *plan);
 

@@ -21,10 +21,10 @@ static void place_on_axis(float position, int frame_side, int level_side, uint16
     *shift = (int16_t)lround((within - *pixel) * SHIFTS_PER_PIXEL);
 }
 
-Keypoint features_place_point(const FeaturesJob *job, Keypoint point, bool posed) {
+Keypoint features_place_point(const FeaturesJob *job, Keypoint point, bool has_angles) {
     const FeatureLevel *levels = job->features.pyramid.levels;
-    point.size = posed ? point.size : (float)job->params.patch;
-    point.angle = posed ? fmodf(fmodf(point.angle, 360) + (point.angle < 0 ? 360.0f : 0), 360) : 0;
+    point.angle =
+        has_angles ? fmodf(fmodf(point.angle, 360) + (point.angle < 0 ? 360.0f : 0), 360) : 0;
     point.level = level_for_size(job, point.size);
     place_on_axis(point.x, levels[0].width, levels[point.level].width, &point.column,
                   &point.shift_x);

@@ -3,5 +3,5 @@
 
 #include "kernels/features/features_stages.h"
 
-// The job's levels have their sizes. For `posed`, see features_create_for_points().
-Keypoint features_place_point(const FeaturesJob *job, Keypoint point, bool posed);
+// The job's levels have their sizes. For `has_angles`, see features_create_for_points().
+Keypoint features_place_point(const FeaturesJob *job, Keypoint point, bool has_angles);

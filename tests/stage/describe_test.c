@@ -12,12 +12,12 @@ typedef struct {
 } Described;
 
 static Described describe(Device *device, const Frame *host, FeaturesDescriptor descriptor,
-                          const Keypoint *points, bool posed) {
+                          const Keypoint *points, bool has_angles) {
     Error error;
     FeaturesParams params = FEATURES_DEFAULT;
     params.descriptor = descriptor;
     FeaturesPlan *plan = features_create_for_points(device, &params, host->width, host->height,
-                                                    points, POINTS, posed, &error);
+                                                    points, POINTS, has_angles, &error);
     CHECK(plan, "%s", error.text);
     Frame frame = *host;
     if (device_is_gpu(device))
@@ -75,17 +75,16 @@ void test_size(Device *device, int width, int height) {
     for (FeaturesDescriptor descriptor = FEATURES_BAD256; descriptor <= FEATURES_SIFT;
          descriptor++) {
         check_context("%dx%d, descriptor %d", width, height, descriptor);
-        const bool posed = descriptor != FEATURES_BAD256;
+        const bool has_angles = descriptor != FEATURES_BAD256;
         const size_t size = features_descriptor_size(descriptor);
-        const Described got = describe(device, &frame, descriptor, points, posed);
-        const Described expected = describe(baseline, &frame, descriptor, points, posed);
+        const Described got = describe(device, &frame, descriptor, points, has_angles);
+        const Described expected = describe(baseline, &frame, descriptor, points, has_angles);
         test_compare_bytes("points", got.points, expected.points, POINTS, sizeof(Keypoint));
         test_compare_bytes("descriptors", got.descriptors, expected.descriptors, POINTS, size);
         for (int i = 0; i < POINTS; i++) {
             Keypoint point = points[i];
             point.level = got.points[i].level;
-            point.size = posed ? point.size : 31;
-            point.angle = posed ? point.angle : got.points[i].angle;
+            point.angle = has_angles ? point.angle : got.points[i].angle;
             const PlainDescriptors plain = reference_descriptors(&got.pyramid, &point);
             compare_with_plain(&plain, descriptor, got.descriptors + i * size, i);
         }

@@ -17,17 +17,13 @@ static bool load_points(ExtractorSettings *settings, Error *error) {
     Buffer positions = {0}, poses = {0};
     PointNotes notes = {.poses = &poses};
     bool sound = points_read_file(settings->points_path, &positions, &notes, error);
-    settings->posed = poses.size > 0;
-    if (sound && notes.has_size && !settings->posed && positions.size > 0)
-        report_warning("%s: the size column is ignored, as there is no angle column",
-                       source_name(settings->points_path));
+    settings->has_angles = notes.has_angle;
     for (size_t i = 0; sound && i < positions.size / sizeof(Point); i++) {
         const Point at = ((const Point *)positions.data)[i];
-        const PointPose pose =
-            settings->posed ? ((const PointPose *)poses.data)[i] : (PointPose){0};
+        const PointPose pose = poses.size > 0 ? ((const PointPose *)poses.data)[i] : (PointPose){0};
         const Keypoint point = {.x = at.x,
                                 .y = at.y,
-                                .size = notes.has_size ? pose.size : (float)settings->params.patch,
+                                .size = pose.size > 0 ? pose.size : (float)settings->params.patch,
                                 .angle = pose.angle,
                                 .response = pose.response};
         sound = buffer_append(&settings->points, &point, sizeof point, error);
@@ -71,7 +67,7 @@ static FeaturesPlan *plan_features(Device *device, const ExtractorSettings *sett
                        "at its edge",
                        outside, count, width, height);
     return features_create_for_points(device, &params, width, height, points, count,
-                                      settings->posed, error);
+                                      settings->has_angles, error);
 }
 
 void *extractor_create(Device *device, const void *context, size_t width, size_t height,

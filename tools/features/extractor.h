@@ -13,7 +13,7 @@ typedef struct {
     Mask mask;
 
     Buffer points; // Keypoints
-    bool posed;    // they came with angles
+    bool has_angles;
 } ExtractorSettings;
 
 bool extractor_load(void *settings, Error *error) MUST_CHECK;

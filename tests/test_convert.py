@@ -153,7 +153,9 @@ def test_points_are_written_exactly(checked, tmp_path):
         (["-t", "disparity", "-f", "flo"], "cannot write disparity as flo; its formats are pfm, png, tiff, npy"),
         (["-t", "flow", "-o", "a.pgm"], "cannot write flow as pgm"),
         (["-t", "flow", "-o", "a.jpg"], "%a"),
-        (["-o", "a.pbm"], "as pbm"),
+        (["-o", "a.pbm"], "cannot write .pbm"),
+        (["-f", "pbm"], "'pbm' is not one of"),
+        (["-o", "a.mp4"], "pipe -f y4m into ffmpeg"),
         (["-f", "tsv", "."], "is a folder"),
     ],
 )

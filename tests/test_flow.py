@@ -224,6 +224,7 @@ def test_blank_frames_of_any_size(checked, tmp_path, tool, size, resized):
         (2, ["-m", "-", "--initial", "-"], "both come from stdin"),
         (2, ["-m", "mask", "-o", "mask"], "overwrite an input"),
         (2, ["--occlusion", "o.flo"], "cannot write .flo"),
+        (2, ["--occlusion", "o.pbm"], "cannot write .pbm"),
         (2, ["--occlusion", "%a.png"], "%a is only for"),
         (2, ["--occlusion", "-"], "two outputs"),
     ],

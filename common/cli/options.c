@@ -146,13 +146,24 @@ static bool offers(const Format *formats, Format format) {
     return *formats != FORMAT_UNKNOWN;
 }
 
-// Whether an extension promises a picture format that nothing here writes.
-static bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"gif", "webp", "exr", "npz", "mp4", "mov", "mkv", "avi"};
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        if (strcasecmp(extension, foreign[i]) == 0)
-            return true;
-    return false;
+// Extensions that promise a format that nothing here writes.
+static const char *const VIDEO_WORDS[] = {"mp4", "mov", "mkv", "avi", "webm", "gif", NULL};
+static const char *const FOREIGN_WORDS[] = {"pbm", "webp", "exr", "npz", NULL};
+
+static bool is_among(const char *word, const char *const *words) {
+    while (*words && strcasecmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+static bool is_never_written(const char *word) {
+    return is_among(word, VIDEO_WORDS) || is_among(word, FOREIGN_WORDS);
+}
+
+static const char *video_hint(const char *word, const Format *formats) {
+    return is_among(word, VIDEO_WORDS) && offers(formats, FORMAT_Y4M)
+               ? "; for a video, pipe -f y4m into ffmpeg -i - FILE"
+               : "";
 }
 
 static const char *extension_of(const char *path) {
@@ -164,10 +175,10 @@ bool options_format_of_path(const char *path, const Format *formats, Format *for
     const char *extension = extension_of(path);
     const Format named = format_from_name(extension);
     *format = named == FORMAT_UNKNOWN ? formats[0] : named;
-    if (offers(formats, *format) && (named != FORMAT_UNKNOWN || !is_foreign_extension(extension)))
+    if (offers(formats, *format) && !is_never_written(extension))
         return true;
-    return error_set(error, "%s: cannot write .%s; the formats are %s", path, extension,
-                     phrase_of_formats(formats).text);
+    return error_set(error, "%s: cannot write .%s; the formats are %s%s", path, extension,
+                     phrase_of_formats(formats).text, video_hint(extension, formats));
 }
 
 static bool choose_format(const Command *command, SharedSettings *shared, Error *error) {
@@ -178,9 +189,9 @@ static bool choose_format(const Command *command, SharedSettings *shared, Error 
         return options_format_of_path(invocation->benchmark_runs > 0 ? NULL : invocation->output,
                                       command->formats, &invocation->format, error);
     invocation->format = format_from_name(shared->format);
-    return offers(command->formats, invocation->format) ||
-           error_set(error, "-f/--format: '%s' is not one of %s", shared->format,
-                     phrase_of_formats(command->formats).text);
+    return (offers(command->formats, invocation->format) && !is_never_written(word)) ||
+           error_set(error, "-f/--format: '%s' is not one of %s%s", word,
+                     phrase_of_formats(command->formats).text, video_hint(word, command->formats));
 }
 
 static bool check_operands(const Command *command, size_t count, Error *error) {

@@ -113,7 +113,7 @@ static bool plan(Converter *converter, const char *word, Pipeline *pipeline, Err
             kind_infer(asked, pipeline->operands, pipeline->operand_count, &pipeline->opened);
     const Kind kind = converter->settings.kind;
     const Format format = converter->format = word ? asked : kind_formats(kind)[0];
-    if (!kind_has_format(kind, format) || (word && strcasecmp(word, "pbm") == 0))
+    if (!kind_has_format(kind, format))
         return error_set(error, "cannot write %s as %s; its formats are %s", KIND_NAMES[kind], word,
                          phrase_of_formats(kind_formats(kind)).text);
     report_detail("converting %s to %s", KIND_NAMES[kind], word ? word : format_name(format));

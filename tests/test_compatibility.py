@@ -231,14 +231,7 @@ def test_stored_outputs_count_as_finished(case, enter):
 def test_extract_flow_knows_its_stored_results(case, enter):
     folder = enter(case.release)
     restore(case, folder)
-    (record,) = folder.glob(".extract-flow/*/record")
-    stored, before = record.read_text(), versions(folder)
-
-    def run_as_if_made_by(version):
-        record.write_text(re.sub(r"\(cv-tools\) \S+", f"(cv-tools) {version}", stored))
-        run_case(case, CPU, folder)
-        return rewritten(folder, before)
-
-    assert run_as_if_made_by(CPU.run("cv-farneback", "-V").decode().split()[-1]) == set()
-    # Another version's flow is redone, where a stranger's files would be an error.
-    assert run_as_if_made_by("0") == set(before)
+    before = versions(folder)
+    run_case(case, CPU, folder)
+    assert before
+    assert rewritten(folder, before) == set()

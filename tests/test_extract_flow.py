@@ -1,6 +1,7 @@
 """extract-flow: its outputs, names, reruns and damaged videos. Y4M clips keep most tests clear of ffmpeg."""
 
 import os
+import re
 import shutil
 import tarfile
 
@@ -282,6 +283,18 @@ def test_refusals_come_before_any_work(tmp_path, arguments, status, words):
     (line,) = extract(tmp_path, "-o", "flow", *arguments.split(), status=status).stderr.decode().splitlines()
     assert words in line
     assert sorted(os.listdir(tmp_path)) == ["empty", "nested", "pairs"]
+
+
+def test_flow_of_another_version_is_kept_with_a_warning(tmp_path):
+    write(tmp_path / "a.y4m", clip())
+    extract(tmp_path, "a.y4m", "-o", "flow")
+    record, before = tmp_path / "flow/.extract-flow/a/record", versions(tmp_path / "flow")
+    record.write_text(re.sub(r"\(cv-tools\) \S+", "(cv-tools) 0.9", record.read_text()))
+    assert b"flow/a is from version 0.9" in extract(tmp_path, "a.y4m", "-o", "flow").stderr
+    assert extract(tmp_path, "a.y4m", "-o", "flow", "-q").stderr == b""
+    assert versions(tmp_path / "flow") == before
+    extract(tmp_path, "a.y4m", "-o", "flow", "--bound", "9")
+    assert rewritten(tmp_path / "flow", before) == set(before)
 
 
 def test_it_finds_the_tools_in_a_build_folder_and_once_installed(tmp_path):

@@ -53,8 +53,13 @@ read_record() {
     [[ $video -ef $recorded_video || ! -e $recorded_video ]] || cmp -s "$video" "$recorded_video"
 }
 
-# is_finished STAMP. Sizes count too, since a power cut can leave a file empty.
+# is_finished STAMP. Sizes count too, since a power cut can leave a file empty. The version does not, so that
+# an upgrade costs no stored flow.
 is_finished() {
-    read_record && [[ $recorded_stamp == "$1" && $recorded_parameters == "$parameters" ]] || return 1
+    local tool_then options_then tool_now options_now
+    read_record || return 1
+    read -r tool_then _ recorded_version options_then <<<"$recorded_parameters"
+    read -r tool_now _ version options_now <<<"$parameters"
+    [[ $recorded_stamp == "$1" && "$tool_then $options_then" == "$tool_now $options_now" ]] || return 1
     [[ -z $(comm -13 <(inventory "$target") <(tail -n +4 "$state/record")) ]]
 }

@@ -76,7 +76,7 @@ learn_tool_options() {
 pass_on() {
     local value=${2:-} stamp
     case $1 in
-    --benchmark) stop 2 "$1 is for the tool alone" ;;
+    --benchmark) stop 2 "-b/$1 is for the tool alone; the bound of jpg is --bound" ;;
     --occlusion) [[ $value != */* && $value != - ]] || stop 2 "$1 takes a name within each video's folder" ;;
     --step) step=$value ;;
     --mask | --initial)

@@ -89,15 +89,20 @@ gather_videos() {
 
 # Fills $pending with the numbers of this shard's unfinished videos, and $stamps by their paths.
 find_pending() {
-    local count=${#videos[@]} i name stamp
+    local count=${#videos[@]} i name stamp older=''
     local first=$(((shard * count + shards - 1) / shards)) end=$((((shard + 1) * count + shards - 1) / shards))
     while IFS= read -rd '' name && read -rd '' stamp; do
         stamps[$name]=$stamp
     done < <(printf '%s\0' "${videos[@]:first:end-first}" | xargs -0 stat -L --printf '%n\0%s %.9Y\0' -- 2>/dev/null)
     for ((i = first; i < end; i++)); do
         locate "${videos[i]}" "${targets[i]}"
-        is_finished "${stamps[${videos[i]}]:-none}" || pending+=("$i")
+        if ! is_finished "${stamps[${videos[i]}]:-none}"; then
+            pending+=("$i")
+        elif [[ $recorded_version != "$version" ]]; then
+            older="${targets[i]} is from version $recorded_version"
+        fi
     done
+    [[ -z $older || -n $quiet ]] || say "warning: flow of another version is kept; delete it to redo it ($older)"
     skipped=$((end - first - ${#pending[@]}))
 }
 

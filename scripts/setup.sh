@@ -99,6 +99,7 @@ need_test_tools() {
     [[ -n $python ]] && "$python" -c 'import xdist' &>/dev/null || extras+=(python3-pytest-xdist)
     have ffmpeg || extras+=(ffmpeg)
     have colmap || extras+=(colmap)
+    have dpkg-shlibdeps || extras+=(dpkg-dev)
     have gnuplot || extras+=(gnuplot-nox)
     have groff || extras+=(groff-base)
     have make || extras+=(make)

@@ -118,7 +118,7 @@ def test_the_tools_run_from_both_packages(tmp_path):
 @needs_dpkg
 def test_a_codec_gets_its_package_s_notice(tmp_path):
     library = output_of("cc", "-print-file-name=libjpeg.a").decode().strip()
-    output_of(ROOT / "scripts/package-notices", tmp_path, library)
+    output_of(ROOT / "scripts/package.d/notices", tmp_path, library)
     assert "Independent JPEG Group" in (tmp_path / "libjpeg.txt").read_text()
     assert "Independent JPEG Group" in (tmp_path / "README").read_text()
 
@@ -127,12 +127,12 @@ def test_a_library_without_a_notice_is_refused(tmp_path):
     library = tmp_path / "cuda 13/targets/x86_64-linux/lib/libcudart_static.a"
     library.parent.mkdir(parents=True)
     library.touch()
-    line = refusal("package-notices", tmp_path / "notices", library)
+    line = refusal("package.d/notices", tmp_path / "notices", library)
     assert f"{library}: found no licence notice; set CV_CUDA_LICENCE" in line
 
     for notice, env in [("cuda 13/EULA.txt", {}), ("terms", {"CV_CUDA_LICENCE": str(tmp_path / "terms")})]:
         (tmp_path / notice).write_text(notice)
-        output_of(ROOT / "scripts/package-notices", tmp_path / "notices", library, env={**PACKAGER, **env})
+        output_of(ROOT / "scripts/package.d/notices", tmp_path / "notices", library, env={**PACKAGER, **env})
         assert (tmp_path / "notices/libcudart_static.txt").read_text() == notice
 
 

@@ -1,5 +1,7 @@
 #include "tools/eval/matches.h"
 
+#include "common/base/length.h"
+
 #include "tools/eval/region.h"
 
 #include <math.h>
@@ -7,8 +9,8 @@
 // How far `b` lies from the image of `a`. Not finite where that is at infinity.
 static double homography_error(const Homography *homography, Point a, Point b) {
     const double *m = homography->m, depth = m[6] * a.x + m[7] * a.y + m[8];
-    return hypot((m[0] * a.x + m[1] * a.y + m[2]) / depth - b.x,
-                 (m[3] * a.x + m[4] * a.y + m[5]) / depth - b.y);
+    return length_of((m[0] * a.x + m[1] * a.y + m[2]) / depth - b.x,
+                     (m[3] * a.x + m[4] * a.y + m[5]) / depth - b.y);
 }
 
 bool matches_score_pair(MatchRows *matches, const Homography *homography, const Image *kept,

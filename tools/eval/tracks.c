@@ -1,5 +1,7 @@
 #include "tools/eval/tracks.h"
 
+#include "common/base/length.h"
+
 #include "tools/eval/region.h"
 
 #include <math.h>
@@ -73,8 +75,8 @@ bool tracks_score_step(Tracks *tracks, const Image *flow, const Image *kept,
         tally->samples++;
         if (!followed)
             continue;
-        const double miss = hypot((double)end->place.x - start->place.x - truth[0],
-                                  (double)end->place.y - start->place.y - truth[1]);
+        const double miss = length_of((double)end->place.x - start->place.x - truth[0],
+                                      (double)end->place.y - start->place.y - truth[1]);
         tally->known++;
         tally_measure(tally, miss);
         tally_judge(tally, thresholds, miss);

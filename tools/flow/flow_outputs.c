@@ -1,5 +1,6 @@
 #include "tools/flow/flow_outputs.h"
 
+#include "common/base/length.h"
 #include "common/cli/naming.h"
 #include "common/cli/output_file.h"
 #include "common/cli/report.h"
@@ -53,7 +54,7 @@ static Statistics gather_statistics(const Image *flow) {
     Statistics statistics = {0};
     const float *vectors = flow->data;
     for (size_t i = 0, count = image_sample_count(flow); i < count; i += 2) {
-        const double u = vectors[i], v = vectors[i + 1], length = sqrt(u * u + v * v);
+        const double u = vectors[i], v = vectors[i + 1], length = length_of(u, v);
         if (!isfinite(length))
             continue;
         statistics.sum_u += u;

@@ -1,5 +1,6 @@
 #include "tools/lk/tables.h"
 
+#include "common/base/length.h"
 #include "common/base/memory.h"
 
 #include <stdlib.h>
@@ -64,7 +65,7 @@ static bool append_summary(const double *m, const Image *frame, Buffer *out, Err
     const double cosine = (m[0] - u * m[6] + m[4] - v * m[7]) / (2 * depth);
     const double sine = (m[3] - v * m[6] - m[1] + u * m[7]) / (2 * depth);
     return buffer_printf(out, error, "\t%.4f\t%.4f\t%.5f\t%.7f", u - x, v - y,
-                         atan2(sine, cosine) * (180 / M_PI), hypot(cosine, sine));
+                         atan2(sine, cosine) * (180 / M_PI), length_of(cosine, sine));
 }
 
 static bool encode_motion(const Model *model, size_t followed, const Item *item, Encoding *encoding,

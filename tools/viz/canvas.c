@@ -1,5 +1,7 @@
 #include "tools/viz/canvas.h"
 
+#include "common/base/length.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -92,7 +94,7 @@ static void draw_line(const Pen *pen, Point from, Point to) {
             const double across = (double)x - from.x;
             const double along = clamp((across * dx + down * dy) * per_square, 0, 1);
             const double off_x = across - along * dx, off_y = down - along * dy;
-            ink(pen, row + 3 * x, sqrt(off_x * off_x + off_y * off_y));
+            ink(pen, row + 3 * x, length_of(off_x, off_y));
         }
     }
 }
@@ -113,7 +115,7 @@ static void draw_circle(const Pen *pen, Point centre, double radius) {
         for (size_t side = 0; side < COUNT_OF(sides); side++) {
             for (size_t x = sides[side].first; x < sides[side].end; x++) {
                 const double across = (double)x - centre.x;
-                ink(pen, row + 3 * x, fabs(sqrt(across * across + down * down) - radius));
+                ink(pen, row + 3 * x, fabs(length_of(across, down) - radius));
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "tools/viz/overlay.h"
 
+#include "common/base/length.h"
 #include "common/base/memory.h"
 
 #include <math.h>
@@ -145,7 +146,7 @@ static bool add_tail(const Overlay *overlay, const Brush *brush, size_t index, E
         if (index == NO_ROW)
             break;
         const Point to = row_at(frame_of_age(overlay, age), index)->place;
-        if (hypotf(to.x - from.x, to.y - from.y) < SHORTEST_PIECE * brush->stroke)
+        if (length_of(to.x - from.x, to.y - from.y) < SHORTEST_PIECE * brush->stroke)
             continue;
         const float faded = (float)age / (float)overlay->kept;
         if (!add_line(brush, from, to, TAIL_ROOT_WIDTH + (TAIL_TIP_WIDTH - TAIL_ROOT_WIDTH) * faded,

@@ -26,6 +26,22 @@ _cv_tools_values() {
     return 1
 }
 
+# _cv_tools_help COMMAND, as it was typed: prints its help with each entry on one line.
+_cv_tools_help() {
+    local program tool
+    # xargs takes off quotes and backslashes, and expands nothing.
+    program=$(xargs printf %s <<<"$1" 2>/dev/null)
+    program=${program/#\~\//$HOME/}
+    {
+        "$program" -h
+        # extract-flow passes on the flow tool's options, which come second so that its own prevail.
+        if [[ $program == *extract-flow ]]; then
+            [[ ${COMP_WORDS[*]} == *cv-hsflow* ]] && tool=cv-hsflow || tool=cv-farneback
+            "${program%extract-flow}$tool" -h | grep -vE '^Formats:|^  -b,'
+        fi
+    } 2>/dev/null | sed -z 's/\n \{12,\}/ /g'
+}
+
 _cv_tools() {
     local word=$2 option=$3 help words earlier
     COMPREPLY=()
@@ -36,8 +52,7 @@ _cv_tools() {
     [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
     [[ $word != = ]] || word=
 
-    # Each entry on one line.
-    help=$("${1/#\~\//$HOME/}" -h 2>/dev/null | sed -z 's/\n \{12,\}/ /g')
+    help=$(_cv_tools_help "$1")
     if words=$(_cv_tools_values "$option" "$help"); then
         compopt +o default 2>/dev/null
     elif [[ $word == -* ]]; then

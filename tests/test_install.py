@@ -1,11 +1,13 @@
 """What `meson install` leaves: the tools and samples, the manual pages, and bash completion."""
 
+import os
 import re
 import shutil
 
 import pytest
 
 from support.builds import RELEASE, ROOT, execute
+from support.markdown import blocks
 
 TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("cv-*.c"))
 PROGRAMS = [*TOOLS, "extract-flow", "cv-slurm"]
@@ -32,6 +34,20 @@ def test_every_program_is_installed_and_no_link_dangles(prefix):
     manual = prefix / "share/doc/cv-tools"
     assert {path.name for path in (manual / "docs").glob("*.md")} == {path.name for path in ROOT.glob("docs/*.md")}
     assert (manual / "data/motorcycle/left.png").read_bytes() == (ROOT / "data/motorcycle/left.png").read_bytes()
+
+
+def test_the_examples_can_be_tried_with_installed_tools(prefix, tmp_path):
+    (start,) = (block.text for block in blocks(ROOT / "docs/install.md") if block.heading == "Trying the examples")
+    benchmark = "".join(
+        block.text for block in blocks(ROOT / "docs/recipes.md") if block.heading == "A whole benchmark"
+    )
+    if not shutil.which("make"):
+        pytest.skip("make is not installed")
+    (tmp_path / "bin").symlink_to(prefix / "bin")
+    env = {"PATH": f"{tmp_path}/bin:{os.defpath}", "CV_DEVICE": "cpu"}
+    done = execute(["bash", "-ec", start + benchmark], env=env, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr.decode()
+    assert b"d1_all" in done.stdout
 
 
 def rendered(page):
@@ -68,13 +84,14 @@ def completions(prefix, tool, *words):
         echo "$files" "${COMPREPLY[@]}"
     """
     script_path = prefix / "share/bash-completion/completions" / tool
-    done = execute(["bash", "-c", script, "bash", script_path, prefix / "bin" / tool, *words])
+    typed = str(prefix / "bin" / tool).replace(" ", "\\ ")
+    done = execute(["bash", "-c", script, "bash", script_path, typed, *words])
     assert (done.returncode, done.stderr) == (0, b"")
     files, *offered = done.stdout.decode().split()
     return offered, files == "yes"
 
 
-@pytest.mark.parametrize("tool", [*TOOLS, "extract-flow"])
+@pytest.mark.parametrize("tool", TOOLS)
 def test_completion_offers_every_option(prefix, tool):
     names = re.findall(r"^  (?:-.,|   ) --(\[no-\])?(\S+)", help_of(prefix, tool), re.MULTILINE)
     expected = {f"--{name}" for _, name in names} | {f"--no-{name}" for negatable, name in names if negatable}
@@ -96,6 +113,10 @@ def test_completion_offers_every_option(prefix, tool):
         (["cv-hsflow", "-p", ""], ["default", "accurate", "classic"], False),
         (["cv-features", "--descriptor", "b"], ["bad256", "bad512"], False),
         (["extract-flow", "-f", "f"], ["flo"], False),
+        (["extract-flow", "--sho"], ["--short-side"], True),
+        (["extract-flow", "--b"], ["--bound"], True),
+        (["extract-flow", "--ta"], ["--tar"], True),
+        (["extract-flow", "--tool", "cv-hsflow", "-p", "a"], ["accurate"], False),
         (["cv-sgm", "-o", ""], [], True),
         (["cv-lk", "-P", ""], [], True),
         (["cv-depth", "--colour", ""], [], True),

@@ -1,28 +1,46 @@
 // For LD_PRELOAD: FAILING_ALLOCATION=N fails the process's Nth allocation, and N+ all from the Nth
-// on. With 0, the count of allocations is printed at the end.
+// on. With 0, the count of allocations is printed at the end. The count starts at main(), because
+// the CUDA runtime's constructors crash without memory, and no tool can answer for them.
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+typedef int Main(int argc, char **argv, char **envp);
+typedef void Hook(void);
+typedef int StartMain(Main *entry, int argc, char **argv, Hook *init, Hook *fini, Hook *loader_fini,
+                      void *stack_end);
+
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's own entry points
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
+StartMain __libc_start_main;
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static atomic_long allocations;
 static long failing;
 static bool stays_failing;
+static Main *program_main;
 
-__attribute__((constructor)) static void read_order(void) {
+static int counted_main(int argc, char **argv, char **envp) {
     const char *text = getenv("FAILING_ALLOCATION");
     char *end = NULL;
     failing = text ? strtol(text, &end, 10) : 0;
     stays_failing = text && *end == '+';
     allocations = 0;
+    return program_main(argc, argv, envp);
+}
+
+int __libc_start_main(Main *entry, int argc, char **argv, Hook *init, Hook *fini, Hook *loader_fini,
+                      void *stack_end) {
+    StartMain *start = NULL;
+    *(void **)&start = dlsym(RTLD_NEXT, "__libc_start_main");
+    program_main = entry;
+    return start(counted_main, argc, argv, init, fini, loader_fini, stack_end);
 }
 
 __attribute__((destructor)) static void print_count(void) {

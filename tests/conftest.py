@@ -1,8 +1,17 @@
 """The builds and devices that a test can ask for."""
 
+import signal
+
 import pytest
 
 from support import builds
+
+
+def pytest_configure():
+    """Under nohup or `&` signals come ignored, which the tools would inherit; a handler is not inherited."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def gpu_or_skip():

@@ -89,14 +89,10 @@ def test_a_closed_pipe(device, tmp_path, ignored):
     assert files_in(tmp_path / "out") == []
 
 
-def start_interruptible(tools, number, *arguments):
-    return start(tools, *arguments, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
-
-
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_a_signal_leaves_the_earlier_file(device, tmp_path, number):
     (tmp_path / "points.tsv").write_text("earlier")
-    with start_interruptible(device, number, "cv-features", "-", "-o", tmp_path / "points.tsv") as process:
+    with start(device, "cv-features", "-", "-o", tmp_path / "points.tsv") as process:
         process.stdin.write(pgm_bytes(frame(0)))
         process.stdin.flush()
         while len(files_in(tmp_path)) < 2:
@@ -114,7 +110,7 @@ def test_a_signal_amid_many_writers(request, tmp_path, build):
     for attempt in range(8):
         out, number = tmp_path / str(attempt), (signal.SIGINT, signal.SIGTERM)[attempt % 2]
         out.mkdir()
-        with start_interruptible(tools, number, *FLOW, "-j", 8, tmp_path / "clip", "-o", out / "%d.flo") as process:
+        with start(tools, *FLOW, "-j", 8, tmp_path / "clip", "-o", out / "%d.flo") as process:
             while len(os.listdir(out)) <= 9 * attempt:
                 assert process.poll() is None
             process.send_signal(number)

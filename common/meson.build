@@ -1,3 +1,4 @@
 subdir('base')
 subdir('io')
 subdir('cli')
+subdir('batch')

@@ -1,23 +1,8 @@
 # Laid out as in the checkout, so that the pages' links hold.
 doc_dir = get_option('datadir') / 'doc' / 'cv-tools'
-install_data('../README.md', '../LICENSE', install_dir: doc_dir)
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: doc_dir)
 install_subdir('.', install_dir: doc_dir / 'docs', strip_directory: true, exclude_files: 'meson.build')
 install_symlink('data', pointing_to: '../../cv-tools/data', install_dir: doc_dir)
-
-purposes = {
-  'cv-convert': 'convert pictures, flow, disparity and point lists between formats',
-  'cv-depth': 'metric depth or a point cloud from disparity',
-  'cv-eval': 'score results against truth',
-  'cv-farneback': 'dense optical flow, by polynomial expansion',
-  'cv-features': 'keypoints with descriptors',
-  'cv-hsflow': 'dense optical flow, by the method of Horn and Schunck',
-  'cv-lk': 'point tracks and camera motion, by Lucas-Kanade',
-  'cv-match': 'matches between keypoints, and the geometry that they agree on',
-  'cv-sgm': 'stereo disparity, by semi-global matching',
-  'cv-slurm': 'run a tool as a Slurm job array',
-  'cv-viz': 'pictures and videos of results, and error maps',
-  'extract-flow': 'a folder of dense flow for each of many videos',
-}
 
 # A manual page is made from its program's help, so a cross build needs an exe_wrapper to have them.
 # A sanitizer may be unable to start, which must not fail the build.

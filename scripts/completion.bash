@@ -61,5 +61,5 @@ _cv_tools() {
     mapfile -t COMPREPLY < <(compgen -W "${words//,/}" -- "$word")
 }
 
-complete -o default -F _cv_tools cv-convert cv-depth cv-eval cv-farneback cv-features cv-hsflow cv-lk \
-    cv-match cv-sgm cv-viz extract-flow
+# The build fills in the names from tools/list.tsv.
+complete -o default -F _cv_tools @COMMANDS@

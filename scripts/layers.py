@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
@@ -13,6 +14,7 @@ MAY_INCLUDE = {
     "common/base": [],
     "common/io": ["common/base"],
     "common/cli": ["common/base", "common/io"],
+    "common/batch": ["common/base", "common/io", "common/cli"],
     "kernels/device": ["common/base"],
     "kernels/shared": ["common/base", "kernels/device"],
     "kernels/*": ["common/base", "kernels/device", "kernels/shared", "data"],
@@ -21,6 +23,8 @@ MAY_INCLUDE = {
     "tools/*": ["common/*", "kernels/*", "tools/support"],
     "tools": ["common/*", "kernels/*", "tools/*"],
 }
+WITHOUT_CIRCLES = {"common/base", "common/cli", "common/batch", "tools/support"}
+PRINTING = r"\b(stdout|stderr)\b|\b(printf|puts|perror|exit)\s*\("
 # Files, what they may not hold outside comments and strings, and why.
 FORBIDDEN = [
     (
@@ -28,11 +32,8 @@ FORBIDDEN = [
         r"\b(v?f?printf|f?puts|putchar|perror|f?open|getenv|_?exit|abort|assert)\s*\(",
         "kernels never print, exit or look outside",
     ),
-    (
-        "common/[bi]*",
-        r"\b(stdout|stderr)\b|\b(printf|puts|perror|_?exit)\s*\(",
-        "this layer returns its errors, and never prints or exits",
-    ),
+    ("common/base/*", PRINTING, "this layer returns its errors, and never prints or exits"),
+    ("common/io/*", PRINTING, "this layer returns its errors, and never prints or exits"),
     ("*.[ch]", r"<cuda\w*\.h>|\bcuda[A-Z]\w*\s*\(", "only .cu and .cuh files call CUDA"),
     ("*.cu*", r"\bstd::|#\s*include\s*<\w+>", "the binaries link no C++ library"),
 ]
@@ -62,17 +63,26 @@ def findings(path: str, text: str) -> Iterator[str]:
             yield from (f"{place(match)}: {match[0]} {reason}" for match in re.finditer(pattern, code))
 
 
+def circles(texts: dict[str, str]) -> Iterator[str]:
+    """A source and its header count as one module."""
+    uses: dict[str, set[str]] = {}
+    for path, text in texts.items():
+        module = path.rpartition(".")[0]
+        uses.setdefault(module, set()).update({name.rpartition(".")[0] for name in INCLUDE.findall(text)} - {module})
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as circle:
+        yield f"{' <- '.join(circle.args[1])}: these include each other"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path, help="the top of the source tree")
     root = parser.parse_args().root
     sources = [path for top in ("common", "kernels", "tools") for path in (root / top).rglob("*")]
-    found = [
-        finding
-        for path in sorted(sources)
-        if path.suffix in SUFFIXES
-        for finding in findings(str(path.relative_to(root)), path.read_text())
-    ]
+    texts = {str(path.relative_to(root)): path.read_text() for path in sorted(sources) if path.suffix in SUFFIXES}
+    found = [finding for path, text in texts.items() for finding in findings(path, text)]
+    found += circles({path: text for path, text in texts.items() if layer_of(path) in WITHOUT_CIRCLES})
     print(*found, f"{len(found)} findings", sep="\n")
     return 1 if found else 0
 

@@ -6,12 +6,11 @@ import subprocess
 
 import pytest
 
-from support.builds import why_no_gpu
+from support.builds import KINDS, TOOLS, why_no_gpu
 from support.files import read_table, save
 from support.scenes import texture
 
-DEVICE_TOOLS = ["cv-farneback", "cv-features", "cv-hsflow", "cv-lk", "cv-sgm"]
-TOOLS = [*DEVICE_TOOLS, "cv-convert", "cv-depth", "cv-eval", "cv-match", "cv-viz"]
+DEVICE_TOOLS = [name for name in TOOLS if KINDS[name] == "frames"]
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Holds today's tools to the record of every release. docs/compatibility.md has the promises."""
 
-import os
 import re
 import shutil
 
@@ -11,7 +10,6 @@ from compatibility import options
 from compatibility.contents import check_files, columns, samples
 from compatibility.record import (
     SEAL,
-    attributes,
     checksums,
     copy_release,
     files_below,
@@ -22,7 +20,7 @@ from compatibility.record import (
     run_case,
     settings,
 )
-from support.builds import CPU, execute
+from support.builds import CPU, PROGRAMS, execute
 from support.videos import contents, needs_programs, rewritten, versions
 
 # By "RELEASE/NAME": why a recorded result was wrong. Such a case is held to its form alone.
@@ -81,7 +79,7 @@ def test_a_record_is_as_it_was_sealed(release):
     assert checksums(release).splitlines() == (release / SEAL).read_text().splitlines()
 
 
-@pytest.mark.parametrize("program", options.programs())
+@pytest.mark.parametrize("program", PROGRAMS)
 def test_every_option_is_on_record(program):
     rows = [row for release in releases() for row in read_rows(release, "options.tsv") if row["program"] == program]
     recorded = {words for row in rows for words in options.spellings(row)}
@@ -94,7 +92,7 @@ def test_every_option_is_on_record(program):
 
 
 @each_release
-@pytest.mark.parametrize("program", options.programs())
+@pytest.mark.parametrize("program", PROGRAMS)
 def test_recorded_options_are_accepted(release, program, enter):
     folder = enter(release)
     array = {f"SLURM_ARRAY_TASK_{name}": "1" for name in ("ID", "MIN", "MAX", "COUNT")}
@@ -110,7 +108,7 @@ def test_recorded_options_are_accepted(release, program, enter):
 
 @each_release
 def test_recorded_programs_keep_their_letters_and_classic_settings(release):
-    today = {(name, row["option"]): row for name in options.programs() for row in options.read_options(name)}
+    today = {(name, row["option"]): row for name in PROGRAMS for row in options.read_options(name)}
     for row in read_rows(release, "options.tsv"):
         now = today[row["program"], row["option"]]
         assert row["letter"] in ("", now["letter"]), row
@@ -203,28 +201,16 @@ def test_stored_video_is_read_whole(path):
 def restore(case, folder):
     """Put a case's outputs back, as the release left them."""
     shutil.copytree(case.stored, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    for row in read_rows(case.release, "attributes.tsv"):
-        if row["case"] == case.name:
-            try:
-                os.setxattr(folder / row["file"], row["attribute"], row["value"].encode())
-            except OSError:
-                pytest.skip("the temporary folder has no extended attributes")
 
 
 @each_case(lambda case: " -r " in case.command)
-def test_stored_outputs_count_as_finished(case, enter):
+def test_stored_outputs_are_made_again_once(case, enter):
     folder = enter(case.release)
     restore(case, folder)
-    before = versions(folder)
-    run_case(case, CPU, folder)
-    assert rewritten(folder, before) == set()
-
-    # They were kept for their origins, and not because those went unseen.
-    for path in files_below(folder).values():
-        (name,) = attributes(path)
-        os.setxattr(path, name, b"0123456789abcdef")
-    run_case(case, CPU, folder)
-    assert rewritten(folder, before) == set(before)
+    for redone in (set(versions(folder)), set()):
+        before = versions(folder)
+        run_case(case, CPU, folder)
+        assert rewritten(folder, before) == redone
 
 
 @each_case(decodes_video)

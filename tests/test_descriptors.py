@@ -223,12 +223,3 @@ def test_masked_pixels_do_not_set_the_white(device, tmp_path):
     image[60:80, 170:190] = 65535
     assert len(read_table(plain)) > 20
     assert device.run(*command, stdin=pgm_bytes(image)) == plain
-
-
-@pytest.mark.parametrize(("shown", "end"), [("01", "first"), ("110", "last"), ("101", None), ("0", None)])
-def test_a_table_that_starts_or_ends_blank_gets_a_warning(checked, tmp_path, shown, end):
-    video = y4m_bytes([texture(60, 50) * int(digit) for digit in shown])
-    done = checked.attempt("cv-features", "-", stdin=video)
-    assert done.returncode == 0
-    assert re.findall(r"its (\w+) frame has no rows", done.stderr.decode()) == ([end] if end else [])
-    assert checked.attempt("cv-features", "-", "-o", tmp_path / "%d.tsv", stdin=video).stderr == b""

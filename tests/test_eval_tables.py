@@ -64,7 +64,7 @@ def test_tracks_by_hand(checked, flow, tmp_path):
     ("rows", "cause"),
     [
         (STEP, "no rows for frame 2"),
-        ([*STEP, (2, 0, 2, 2, "ok"), (3, 0, 2, 2, "ok")], "a row for frame 3, but the truth ends at frame 2"),
+        ([*STEP, (2, 0, 2, 2, "ok"), (3, 0, 2, 2, "ok")], "stdin: frame 2: has no partner"),
         ([*STEP, (0, 0, 2, 2, "new")], "goes back to frame 0"),
         ([*STEP, (1, 0, 2, 2, "ok")], "two rows with id 0"),
         ([(0, 0, 1, 1, "1"), (1, 0, 2, 1, "ok")], "neither new nor ok"),
@@ -134,11 +134,14 @@ def test_folders_of_matches(checked, sequence, tmp_path):
     assert column(checked.run("cv-eval", "-l", "-", stdin=listed), "matches") == [0, 0]
     for victim in (empty, sequence / "H_1_2"):
         assert "overwrite" in checked.refuse(2, "cv-eval", *both, "-o", victim)
-    assert "no template" in checked.refuse(2, "cv-eval", *both, "-o", tmp_path / "%s.tsv")
-    assert "without -s" in checked.refuse(2, "cv-eval", *both, "-s", "0/2")
+    for _ in range(2):
+        checked.run("cv-eval", *both, "-r", "-o", tmp_path / "%s.tsv")
+    assert column((tmp_path / "H_1_10.tsv").read_bytes(), "precision1") == [100]
+    assert column(checked.run("cv-eval", *both, "-s", "1/2"), "item") == [1]
+    assert len(files.read_table(checked.run("cv-eval", *both, "--dry-run"))) == 2
     assert "No space" in checked.refuse(1, "cv-eval", *both, "-o", "/dev/full")
     stray = put(sequence / "damaged.txt", "1 0")
-    assert "damaged.*" in checked.refuse(1, "cv-eval", *both)
+    assert b"damaged.*" in checked.attempt("cv-eval", *both).stderr
     stray.unlink()
     empty.unlink()
     assert "H_1_2.*" in checked.refuse(1, "cv-eval", *both, "-o", tmp_path / "100%%.tsv")
@@ -150,7 +153,7 @@ def test_one_table_of_several_pairs(checked, sequence):
     data = table(header, first, second, second)
     assert column(checked.run("cv-eval", "-", sequence, stdin=data), "correct1") == [1, 2, 3]
     assert "no rows for pair 1" in checked.refuse(1, "cv-eval", "-", sequence, stdin=table(header, first))
-    assert "a row for pair 1" in checked.refuse(1, "cv-eval", "-", sequence / "H_1_2", stdin=data)
+    assert "stdin: frame 1: has no partner" in checked.refuse(1, "cv-eval", "-", sequence / "H_1_2", stdin=data)
     assert "overwrite" in checked.refuse(2, "cv-eval", "-", sequence, "-o", sequence / "H_1_10", stdin=data)
     assert "stdin: the result is empty" in checked.refuse(1, "cv-eval", "-", sequence)
     assert "not a table of tracks or matches" in checked.refuse(1, "cv-eval", "-", sequence, stdin=b"x\ty\n1\t2\n")

@@ -89,7 +89,7 @@ def true_flow(k):
 
 
 def assert_flow_of_the_sequence(folder):
-    fields = [read_flo(path.read_bytes())[0] for path in sorted(folder.iterdir())]
+    fields = [read_flo(path.read_bytes())[0] for path in sorted(folder.glob("[!.]*"))]
     assert len(fields) == FRAMES - 1
     assert max(np.linalg.norm(field - true_flow(k), axis=2).mean() for k, field in enumerate(fields)) < 0.3
 

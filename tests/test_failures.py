@@ -10,18 +10,10 @@ import numpy as np
 import pytest
 
 from support import builds
-from support.batches import FLOW, contents, files_in, frame, frames, motions, save_sequence, start
+from support.batches import FLOW, contents, files_in, frame, frames, in_own_mounts, motions, save_sequence, start
 from support.files import pgm_bytes, y4m_bytes
 
 FIELD_BYTES = 12 + 48 * 40 * 8
-
-
-def in_own_mounts(script, *arguments):
-    """Runs a shell script that may mount file systems, which no one else sees."""
-    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    if builds.execute([*unshare, "mount -t tmpfs none /tmp"]).returncode != 0:
-        pytest.skip("cannot mount a small file system here")
-    return builds.execute([*unshare, script, "sh", *arguments], env={"CV_DEVICE": "cpu"})
 
 
 @pytest.mark.parametrize("output", ["%d.flo", "all.tsv"])
@@ -202,6 +194,52 @@ def test_any_host_allocation_may_fail(cpu, inputs, tmp_path, command):
 def test_any_device_allocation_may_fail(inputs, tmp_path, command):
     orders = [{"SHIM_FAILING_ALLOCATION": f"{number}+"} for number in range(1, 7)]
     check_outcomes(builds.SHIM, command, inputs, tmp_path, orders)
+
+
+def test_a_name_does_not_steer_an_error(checked, tmp_path):
+    for path in save_sequence(tmp_path / "out of memory", 12)[:9]:
+        path.write_bytes(b"P5 9 9 255\n")
+    assert checked.attempt("cv-convert", "out of memory", "-o", "out/%s.pgm", cwd=tmp_path).returncode == 1
+    assert files_in(tmp_path / "out") == ["009.pgm", "010.pgm", "011.pgm"]
+
+
+def in_a_cgroup(cpu, folder, membership, files, *command):
+    """The tool is shown these lines in /proc/self/cgroup, and these files under /sys/fs/cgroup."""
+    (folder / "membership").write_text(membership)
+    for name, text in files.items():
+        (folder / "groups" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "groups" / name).write_text(f"{text}\n")
+    script = 'cd "$1"; shift; mount --bind groups /sys/fs/cgroup && mount --bind membership /proc/$$/cgroup || exit 77'
+    done = in_own_mounts(script + '; exec "$@"', folder, cpu.folder / command[0], *command[1:])
+    if done.returncode == builds.SKIPPED:
+        pytest.skip("cannot stand in for a cgroup here")
+    return done
+
+
+@pytest.mark.parametrize(
+    ("controllers", "mounted"),
+    [("cpu", "cpu"), ("cpu,cpuacct", "cpu"), ("cpuacct,cpu", "cpu"), ("cpuacct,cpu", "cpuacct,cpu"), ("", ".")],
+)
+def test_threads_follow_the_cgroup(cpu, tmp_path, controllers, mounted):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("one core is the least anyway")
+    quota = {"cpu.cfs_quota_us": 50000, "cpu.cfs_period_us": 100000} if controllers else {"cpu.max": "50000 100000"}
+    files = {f"{mounted}/job/{name}": text for name, text in quota.items()}
+    membership = f"5:cpuset:/other\n3:{controllers}:/job/step\n"
+    done = in_a_cgroup(cpu, tmp_path, membership, files, *FLOW, "-v", *save_sequence(tmp_path, 2))
+    assert b", 1 thread)" in done.stderr
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(("cached", "status"), [(0, 1), (990 << 20, 0)])
+def test_a_plan_beyond_what_the_cgroup_has_left_is_refused(cpu, tmp_path, version, cached, status):
+    names, key = (["max", "current"], "") if version == 2 else (["limit_in_bytes", "usage_in_bytes"], "total_")
+    values = dict(zip(names, (1024 << 20, 1000 << 20), strict=True), stat=f"{key}inactive_file {cached}")
+    files = {f"{'.' if version == 2 else 'memory'}/job/memory.{name}": text for name, text in values.items()}
+    command = [*FLOW, "--size", "1000x1000", *save_sequence(tmp_path, 2), "-o", "out.flo"]
+    done = in_a_cgroup(cpu, tmp_path, "0::/job\n" if version == 2 else "4:memory:/job\n", files, *command)
+    assert (done.returncode, (tmp_path / "out.flo").exists()) == (status, status == 0)
+    assert (b" MiB needed, 24 free)" in done.stderr) == (status == 1)
 
 
 def test_a_batch_without_memory_gives_up(tmp_path):

@@ -258,7 +258,8 @@ def test_detail_below_one_grey_level_is_kept(device, tmp_path):
 def test_frames_are_numbered_and_independent(gpu):
     frames = [texture(90, 70), np.zeros((70, 90), np.uint8), texture(90, 70, seed=1), texture(90, 70)]
     points = detect(gpu, "--threshold", 5, "-", stdin=y4m_bytes(frames))
-    assert list(dict.fromkeys(points.frame)) == [0, 2, 3]
+    assert list(dict.fromkeys(points.frame)) == [0, 1, 2, 3]
+    assert np.isnan(points.xy[points.frame == 1]).tolist() == [[True, True]]
     assert points.xy[points.frame == 0].tolist() == points.xy[points.frame == 3].tolist()
 
 

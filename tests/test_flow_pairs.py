@@ -107,7 +107,7 @@ def test_a_bad_frame_costs_only_its_own_pairs(checked, tmp_path):
 @pytest.mark.parametrize(
     ("count", "options", "words"),
     [
-        (1, [], "stdin: only one frame; motion needs at least two"),
+        (1, [], "stdin: only one frame; a pair needs at least two"),
         (1, ["--pairs"], "only one frame"),
         (3, ["--step", 3], "stdin: only 3 frames; a step of 3 needs at least 4"),
         (1, ["--step", -2], "only 1 frame; a step of 2 needs at least 3"),

@@ -6,11 +6,8 @@ import shutil
 
 import pytest
 
-from support.builds import RELEASE, ROOT, execute
+from support.builds import PROGRAMS, RELEASE, ROOT, TOOLS, execute
 from support.markdown import blocks
-
-TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("cv-*.c"))
-PROGRAMS = [*TOOLS, "extract-flow", "cv-slurm"]
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ def lint(folder, path, line):
         ("common/base/a.c", '#include "common/io/reader.h"'),
         ("common/io/a.h", '#include "common/cli/report.h"'),
         ("common/cli/a.c", '#include "kernels/device/device.h"'),
+        ("common/cli/a.c", '#include "common/batch/batch.h"'),
         ("common/new/a.c", '#include "common/base/error.h"'),
         ("kernels/device/a.cu", '#include "kernels/shared/frame.h"'),
         ("kernels/shared/a.c", '#include "kernels/lk/lk.h"'),
@@ -50,3 +51,11 @@ def test_a_breach_is_named_with_its_line(tmp_path, path, line):
 )
 def test_what_is_allowed_passes(tmp_path, path, line):
     assert lint(tmp_path, path, line).returncode == 0
+
+
+def test_a_circle_of_modules_is_named(tmp_path):
+    (tmp_path / "common/cli").mkdir(parents=True)
+    (tmp_path / "common/cli/a.c").write_text('#include "common/cli/b.h"\n')
+    (tmp_path / "common/cli/b.h").write_text('#include "common/cli/a.h"\n')
+    done = execute([sys.executable, ROOT / "scripts/layers.py", tmp_path])
+    assert (done.returncode, b"common/cli/a <- common/cli/b" in done.stdout) == (1, True)

@@ -189,9 +189,10 @@ def test_residual_is_the_mean_difference_in_grey_levels(device, tmp_path):
     assert (row["x"], row["y"], row["residual"]) == ("20.0000", "20.0000", "7.000")
 
 
-def test_no_points_give_a_header_alone(checked_or_gpu, tmp_path):
+def test_no_points_give_blank_rows(checked_or_gpu, tmp_path):
     frames = save_all(tmp_path, [texture(30, 20)] * 3)
-    assert checked_or_gpu.run("cv-lk", "-P", "-", *frames, stdin=b"frame\tx\ty\n") == HEADER
+    blank_rows = b"".join(b"%d%b\n" % (frame, b"\tnan" * 5) for frame in range(3))
+    assert checked_or_gpu.run("cv-lk", "-P", "-", *frames, stdin=b"frame\tx\ty\n") == HEADER + blank_rows
 
 
 def test_follows_the_points_of_cv_features(cpu, tmp_path):

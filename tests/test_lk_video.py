@@ -122,15 +122,6 @@ def test_a_pattern_finer_than_the_radius_is_covered_with_tracks(device, square, 
     assert np.sort(gaps(found, found))[:, 1].min() > radius - 0.001
 
 
-def test_points_of_a_later_frame_get_a_warning_unless_they_are_one_images_file(checked, tmp_path):
-    video, path = tmp_path / "clip.y4m", tmp_path / "points.tsv"
-    video.write_bytes(y4m_bytes(panning(2, size=(50, 40))))
-    for numbers, source, warned in (("1", "-", True), ("12", path, True), ("1", path, False), ("01", "-", False)):
-        path.write_text("frame\tx\ty\n" + "".join(f"{number}\t20\t20\n" for number in numbers))
-        done = checked.attempt("cv-lk", "-P", source, video, stdin=path.read_bytes())
-        assert (done.returncode, b"frame 0 has no points" in done.stderr) == (0, warned)
-
-
 def test_templates_name_the_frames_of_each_step(checked, tmp_path):
     paths = [save(tmp_path / f"{k}.pgm", frame) for k, frame in enumerate(panning(3, (1, 0), (50, 40)))]
     for field, names in (("s", "01"), ("S", "12")):
@@ -288,7 +279,7 @@ def test_gpu_starts_and_ends_the_same_tracks(cpu, gpu):
 @pytest.mark.parametrize("seeds", [(), ("--grid", 1), ("--grid", 65535), ("-n", 1 << 30, "--radius", 1)])
 @pytest.mark.parametrize("size", [(1, 1), (17, 13), (3, 500)])
 def test_any_size_can_be_seeded(checked, seeds, size):
-    rows = run(checked, panning(3, (0.3, 0.2), size), *seeds)
+    rows = [row for row in run(checked, panning(3, (0.3, 0.2), size), *seeds) if row["id"] != "nan"]
     check_lifetimes(rows)
     assert ((places(rows) >= 0) & (places(rows) <= np.array(size) - 1)).all()
     assert rows or "--grid" not in seeds

@@ -1,4 +1,4 @@
-"""Batches long enough for all the pipeline's threads and lanes, and what they say of themselves."""
+"""Batches long enough for all the engine's threads and workers, and what they say of themselves."""
 
 import os
 import pty
@@ -21,6 +21,8 @@ COMMANDS = {
     "features": ["cv-features", "in", "-o", "OUT/all.tsv"],
     "lk": ["cv-lk", "in", "--motion", "affine", "-o", "OUT/motion.tsv", "--tracks", "OUT/tracks.tsv"],
     "match": ["cv-match", "--sequence", "points", "--model", "affine", "-o", "OUT/%d.tsv"],
+    "resumed": [*FLOW, "-r", "--step", 20, "-", "-o", "OUT/%d.flo"],
+    "eval": ["cv-eval", "-r", "flow", "flow", "-o", "OUT/scores.tsv"],
     "viz": ["cv-viz", "flow", "-o", "OUT/all.y4m"],
 }
 
@@ -42,8 +44,8 @@ def results(tools, name, inputs, out, threads):
     return contents(out)
 
 
-def lanes_of(done):
-    return int(re.search(rb"compute lanes: (\d+)", done.stderr)[1])
+def workers_of(done):
+    return int(re.search(rb"workers: (\d+)", done.stderr)[1])
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -71,7 +73,7 @@ def test_one_bad_file_among_a_hundred(watched, tmp_path):
     assert contents(tmp_path / "out") == {name: whole[name] for name in whole.keys() - {"069.flo", "070.flo"}}
 
 
-def test_lanes_give_way_to_large_frames_and_come_back(watched, tmp_path):
+def test_workers_give_way_to_large_frames_and_come_back(watched, tmp_path):
     sizes = [(48, 40)] * 50 + [(400, 300), (50, 41)] * 3 + [(48, 40)] * 130
     for view in range(2):
         (tmp_path / str(view)).write_bytes(
@@ -80,10 +82,10 @@ def test_lanes_give_way_to_large_frames_and_come_back(watched, tmp_path):
     command = ["cv-sgm", "-D", 8, "-v", tmp_path / "0", tmp_path / "1", "-j"]
     alone, together = watched.attempt(*command, 1), watched.attempt(*command, 8)
     assert (together.returncode, together.stdout) == (0, alone.stdout)
-    assert lanes_of(alone) == 1 < lanes_of(together)
+    assert workers_of(alone) == 1 < workers_of(together)
 
 
-def test_an_item_that_fails_on_a_lane_fails_once(watched, tmp_path):
+def test_an_item_that_fails_on_a_worker_fails_once(watched, tmp_path):
     paths = save_sequence(tmp_path / "in", COUNT)
     save(paths[60], frame(0, (47, 40)))
     command = ["cv-features", "-j", 8, "-m", paths[0], tmp_path / "in", "-o", tmp_path / "out/%s.tsv"]
@@ -93,15 +95,15 @@ def test_an_item_that_fails_on_a_lane_fails_once(watched, tmp_path):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("size", [(340, 256), (1280, 960)])
-def test_lanes_and_pinned_memory_on_a_gpu(real_gpu, size):
+def test_workers_and_pinned_memory_on_a_gpu(real_gpu, size):
     clip = y4m_bytes(frames(7, size) * 12)
     command = [*FLOW, "-v", "-f", "tsv", "-", "-j"]
     alone, together = real_gpu.attempt(*command, 1, stdin=clip), real_gpu.attempt(*command, 8, stdin=clip)
     assert (together.returncode, together.stdout) == (0, alone.stdout)
-    assert lanes_of(together) > 1
+    assert workers_of(together) > 1
 
 
-def test_a_lane_without_memory_hands_its_item_back(tmp_path):
+def test_a_worker_without_memory_hands_its_item_back(tmp_path):
     clip = y4m_bytes(frames(8, (16, 12)) * 5)
     command = ["cv-sgm", "-q", "-D", 4, "--side-by-side", "-j", 2, "-"]
     expected = builds.CPU.run(*command, stdin=clip)
@@ -109,7 +111,7 @@ def test_a_lane_without_memory_hands_its_item_back(tmp_path):
         assert builds.SHIM.run(*command, stdin=clip, env={"SHIM_FAILING_ALLOCATION": str(failing)}) == expected
 
 
-def test_a_warning_is_given_once_for_all_lanes(checked, inputs):
+def test_a_warning_is_given_once_for_all_workers(checked, inputs):
     done = checked.attempt("cv-features", "-j", 8, "-P", "-", "in", "-o", "/dev/null", stdin=b"99 99\n", cwd=inputs)
     assert (done.returncode, done.stderr.count(b"outside")) == (0, 1)
 

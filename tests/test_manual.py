@@ -6,11 +6,10 @@ import shlex
 
 import pytest
 
-from support.builds import CPU, ROOT, execute
+from support.builds import CPU, ROOT, TOOLS, execute
 from support.markdown import PAGES, anchors, blocks, command_lines, links
 from support.videos import EXTRACT_FLOW, SETTINGS, needs_programs
 
-TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("cv-*.c"))
 USAGE = 2
 # test_examples.py runs these in earnest.
 RUN_ELSEWHERE = [ROOT / "README.md", ROOT / "docs/recipes.md"]
@@ -59,6 +58,11 @@ def test_links_resolve(page):
         return target.exists() and (not anchor or anchor in anchors(target))
 
     assert [link for link in links(page) if "://" not in link and not resolves(link)] == []
+
+
+def test_the_list_of_tools_is_whole():
+    assert sorted(path.stem for path in (ROOT / "tools").glob("cv-*.c")) == TOOLS
+    assert [tool for tool in TOOLS if f"](docs/{tool}.md)" not in (ROOT / "README.md").read_text()] == []
 
 
 def test_the_tools_accept_the_examples(tmp_path):

@@ -318,6 +318,14 @@ def test_a_name_cannot_break_a_row(checked, tmp_path):
     assert (row["table_a"], row["table_b"]) == (r"a\tb\n%s\\.tsv", "c d.tsv")
 
 
+def test_a_name_is_no_formula(checked, tmp_path):
+    names = ["=1+1.tsv", "+A1.tsv", "-2+3.tsv", "@SUM.tsv"]
+    for name in names:
+        write(tmp_path / name, view(0))
+    rows = read_table(checked.run("cv-match", "--sequence", "--", *names, cwd=tmp_path))
+    assert {row[column] for row in rows for column in ("table_a", "table_b")} == {f"./{name}" for name in names}
+
+
 def test_benchmark_table(device, tmp_path, tables):
     (row,) = read_table(device.run("cv-match", "-b", 3, tables[0], write(tmp_path / "b.tsv", view(1, 7))))
     assert list(row.values())[:5] == ["cv-match", device.device, "40", "7", "3"]
@@ -339,13 +347,15 @@ def test_misuse(checked, tables):
     assert "not of pairs" in checked.refuse(2, "cv-match", "--sequence", "-l", "-", stdin=b"a\tb\n")
 
 
-def test_one_frame_number_counts_from_zero_where_several_frames_are_meant(checked, tmp_path):
+def test_a_table_of_one_frame_number_is_one_frame_until_it_has_blank_rows(checked, tmp_path):
     late = write(tmp_path / "late.tsv", view(1), numbers=[1])
     several = write(tmp_path / "several.tsv", view(2), view(3))
-    assert by_pair(checked.run("cv-match", late, several)) == expected_pairs({1: (1, 3)})
-    assert by_pair(checked.run("cv-match", several, late)) == expected_pairs({1: (3, 1)})
-    checked.run("cv-match", "--sequence", "-", "-o", tmp_path / "out" / "%d.tsv", stdin=table(view(1), numbers=[2]))
-    assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [HEADER] * 2
+    for operands, side in (((late, several), b"A"), ((several, late), b"B")):
+        done = checked.attempt("cv-match", *operands)
+        assert (done.returncode, done.stdout) == (1, b"")
+        assert b"table %b has only frame 1" % side in done.stderr
+    upgraded = late.read_bytes().replace(b"\n", b"\n0" + b"\tnan" * 7 + b"\n", 1)
+    assert by_pair(checked.run("cv-match", "-", several, stdin=upgraded)) == expected_pairs({1: (1, 3)})
 
     single = write(tmp_path / "single.tsv", view(2), numbers=[5])
     assert by_pair(checked.run("cv-match", "--sequence", late, single)) == expected_pairs({0: (1, 2)})

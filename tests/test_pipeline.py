@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from support.batches import FLOW, files_in, frame, motions, save_frames, start
+from support.builds import execute
 from support.files import pgm_bytes, read_pfm, read_table, save, y4m_bytes
 
 
@@ -214,20 +215,90 @@ def test_files_that_an_input_folder_links_to_are_not_overwritten(checked, tmp_pa
     assert "overwrite an input" in checked.refuse(2, *FLOW, "links", "-o", output, cwd=tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("left", "right", "slip"), [("124", "134", "2.pgm with 3.pgm"), ("12", "23", "1.pgm with 2.pgm"), ("12", "ab", "")]
-)
-def test_folders_that_slip_against_each_other(checked, tmp_path, left, right, slip):
-    for folder, stems in (("left", left), ("right", right)):
-        save_frames(tmp_path / folder, {f"{stem}.pgm": 0 for stem in stems})
-    done = checked.attempt("cv-sgm", "--dry-run", "left", "right", cwd=tmp_path)
-    assert (done.returncode, bool(done.stderr)) == (0, bool(slip))
-    assert slip in done.stderr.decode()
-
-
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
 def test_a_named_descriptor_is_appended_to(checked, tmp_path, name):
     (tmp_path / "log").write_bytes(b"earlier\n")
     with open(tmp_path / "log", "ab") as log, start(checked, "cv-features", "-", "-o", name, stdout=log) as process:
         assert process.communicate(pgm_bytes(frame(0)), timeout=60) == (None, b"")
     assert (tmp_path / "log").read_bytes().startswith(b"earlier\nframe\t")
+
+
+def in_a_shell(tools, folder, script):
+    env = {"PATH": f"{tools.folder}:{os.environ['PATH']}", "CV_DEVICE": tools.device}
+    return execute(["bash", "-c", script], cwd=folder, env=env)
+
+
+def test_a_closed_descriptor_becomes_no_output(checked, tmp_path):
+    for i in range(12):
+        save(tmp_path / f"in/{i}.pgm", frame(i) * (i != 8))
+    expected = checked.run("cv-farneback", "in", "-f", "tsv", cwd=tmp_path)
+    for closed in ("2>&-", ">&- 2>&-", "<&- >&- 2>&-"):
+        assert in_a_shell(checked, tmp_path, f"cv-farneback in -o all.tsv {closed}").returncode == 0
+        assert (tmp_path / "all.tsv").read_bytes() == expected
+    for ending in ("--tracks - -o m.tsv >&-", "-o m.tsv --tracks /dev/fd/3", "-o m.tsv --tracks /dev/fd/4"):
+        done = in_a_shell(checked, tmp_path, f"cv-lk in --motion affine {ending}")
+        assert (done.returncode, b"cannot write" in done.stderr, (tmp_path / "m.tsv").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize("output", ["0.flo", "%d.flo", "link.flo"])
+def test_a_write_protected_file_stays(checked, tmp_path, output):
+    (tmp_path / "0.flo").write_text("earlier")
+    (tmp_path / "0.flo").chmod(0o444)
+    (tmp_path / "link.flo").symlink_to("0.flo")
+    line = checked.refuse(1, *FLOW, "-", "-o", output, stdin=y4m_bytes([frame(0)] * 2), cwd=tmp_path)
+    assert line.endswith(".flo: cannot write: the file is write-protected")
+    assert (files_in(tmp_path), (tmp_path / "0.flo").read_text()) == (["0.flo", "link.flo"], "earlier")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o750])
+@pytest.mark.parametrize("output", ["0.flo", "%d.flo"])
+def test_a_replaced_file_keeps_its_mode_and_owner(checked, tmp_path, mode, output):
+    path = tmp_path / "0.flo"
+    path.touch()
+    path.chmod(mode)
+    if os.geteuid() == 0:
+        os.chown(path, 12345, 23456)
+    before = path.stat()
+    checked.run(*FLOW, "-", "-o", tmp_path / output, stdin=y4m_bytes([frame(0), frame(1)]))
+    after = path.stat()
+    assert (after.st_mode, after.st_uid, after.st_gid) == (before.st_mode, before.st_uid, before.st_gid)
+    assert motions(path.read_bytes()) == [1]
+
+
+@pytest.mark.parametrize("output", ["in/%s_flow.png", "in/%d.npy", "./in/../in/flow_%s", "link/%s.png"])
+def test_an_output_does_not_join_the_frames(checked, tmp_path, output):
+    save_frames(tmp_path / "in", {"a.pgm": 0, "b.pgm": 1})
+    (tmp_path / "link").symlink_to("in")
+    options = ["-f", "png"] if output.endswith("%s") else []
+    assert "the next run would take" in checked.refuse(2, *FLOW, "in", *options, "-o", output, cwd=tmp_path)
+    assert files_in(tmp_path / "in") == ["a.pgm", "b.pgm"]
+
+
+def test_what_is_no_frame_may_lie_beside_the_frames(checked, tmp_path):
+    save_frames(tmp_path, {"a.pgm": 0, "b.pgm": 1})
+    for output in ("%s.flo", "%s.flo", "all.tsv", "flow/%s.png"):
+        checked.run(*FLOW, ".", "-o", output, cwd=tmp_path)
+    assert motions(checked.run(*FLOW, tmp_path)) == [1]
+
+
+@pytest.mark.parametrize("output", ["x.pcd", "x.XYZ", "x.h5", "x.pfm.gz", "x.txt", "out/%f"])
+def test_an_extension_does_not_promise_another_format(checked, tmp_path, output):
+    np.save(tmp_path / "d.npy", np.ones((2, 2), "f4"))
+    command = ["cv-depth", "--focal", 9, "--baseline", 1, "d.npy", "-o"]
+    checked.refuse(2, *command, output, cwd=tmp_path)
+    assert files_in(tmp_path) == ["d.npy"]
+    for allowed in ([output, "-f", "pfm"], ["x.tmp"], ["x.v2"], ["x"]):
+        checked.run(*command, *allowed, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("options", [[], ["-r"], ["-s", "1/2"]])
+def test_files_of_a_longer_run_are_named(checked, tmp_path, options):
+    def warning(count):
+        (tmp_path / "clip").write_bytes(y4m_bytes([frame(0)] * count))
+        return checked.attempt(*FLOW, "clip", *options, "-o", "out/%03d.flo", cwd=tmp_path).stderr.decode()
+
+    checked.run(*FLOW, "-", "-o", tmp_path / "out/%03d.flo", stdin=y4m_bytes([frame(0)] * 9))
+    assert warning(9) == ""
+    assert "out/007.flo is left from an earlier, longer run" in warning(8)
+    (tmp_path / "out/005.flo").unlink()
+    assert "out/004.flo and 2 more are left" in warning(5)

@@ -1,15 +1,10 @@
-"""Which items a run does: lists, shards, resuming and dry runs."""
-
-import fcntl
-import os
-import random
-import signal
-import time
+"""Which items a run does: lists, shards and dry runs, and that each kind of batch resumes."""
 
 import numpy as np
 import pytest
 
-from support.batches import FLOW, contents, files_in, frame, frames, save_frames, save_sequence, start
+from support.batches import FLOW, contents, files_in, frame, frames, identities, rewritten, save_frames, save_sequence
+from support.builds import execute
 from support.files import pgm_bytes, read_table, save, y4m_bytes
 
 COUNT = 12
@@ -55,18 +50,6 @@ def run_batch(tools, name, inputs, out, *options):
     return tools.run(*words, *options, cwd=inputs, stdin=(inputs / "clip.y4m").read_bytes())
 
 
-def identities(folder):
-    return {name: ((folder / name).stat().st_ino, (folder / name).stat().st_mtime_ns) for name in files_in(folder)}
-
-
-def rewritten(before, folder):
-    return sorted(name for name, identity in identities(folder).items() if before.get(name) != identity)
-
-
-def make_newer(path):
-    os.utime(path, (time.time() + 100,) * 2)
-
-
 @pytest.mark.parametrize("name", BATCHES)
 def test_seven_shards_make_up_the_whole(checked, inputs, tmp_path, name):
     run_batch(checked, name, inputs, tmp_path / "whole")
@@ -75,6 +58,21 @@ def test_seven_shards_make_up_the_whole(checked, inputs, tmp_path, name):
     parts = [contents(tmp_path / f"part{shard}") for shard in range(7)]
     assert sorted(item for part in parts for item in part.items()) == sorted(contents(tmp_path / "whole").items())
     assert sum(map(bool, parts)) == (2 if name.startswith(("tracks", "a table")) else 6 if name == "two by two" else 7)
+
+
+@pytest.mark.parametrize("name", BATCHES)
+def test_other_shards_resume_a_copy_of_the_tree(checked, inputs, tmp_path, name):
+    """A table of a pipe is made again, as its end cannot be known in advance."""
+    for shard in range(3):
+        run_batch(checked, name, inputs, "../out", "-r", "-s", f"{shard}/3")
+    copy = tmp_path / "copy"
+    copy.mkdir()
+    assert execute(["cp", "-a", inputs, tmp_path / "out", copy]).returncode == 0
+    before = identities(copy / "out")
+    for shard in range(2):
+        run_batch(checked, name, copy / "in", copy / "out", "-r", "-s", f"{shard}/2")
+    assert len(rewritten(before, copy / "out")) == (2 if name == "a table per clip" else 0)
+    assert contents(copy / "out") == contents(tmp_path / "out") != {}
 
 
 @pytest.mark.parametrize("name", BATCHES)
@@ -111,95 +109,11 @@ def test_bad_shards(checked, shard):
 def test_what_cannot_be_split_or_resumed(checked, inputs, option):
     assert "--warm-start" in checked.refuse(2, *FLOW, "a", "--warm-start", *option, "-o", "%d.flo", cwd=inputs)
     assert "-b" in checked.refuse(2, *FLOW, "a", "-b", 1, *option, cwd=inputs)
-    assert "outside the input folder" in checked.refuse(2, *FLOW, "a", *option, "-o", "a/%s.flo", cwd=inputs)
 
 
 def test_resuming_needs_files(checked, inputs):
     assert "not stdout" in checked.refuse(2, *FLOW, "a", "-r", cwd=inputs)
     assert "not /dev/null" in checked.refuse(2, *FLOW, "a", "-r", "-o", "/dev/null", cwd=inputs)
-
-
-def test_a_newer_input_redoes_the_items_that_need_it(checked, inputs, tmp_path):
-    out = tmp_path / "out"
-    save(inputs / "mask.pgm", np.full((64, 64), 255, np.uint8))
-    run_batch(checked, "folder", inputs, out, "-m", "mask.pgm")
-    before = identities(out)
-    os.utime(inputs / "a/0.pgm", ns=(before["0.flo"][1],) * 2)
-    make_newer(inputs / "a/5.pgm")
-    (out / "8.flo").write_bytes(b"")
-    planned = read_table(run_batch(checked, "folder", inputs, out, "-m", "mask.pgm", "-r", "--dry-run"))
-    assert [row["item"] for row in planned] == ["4", "5", "8"]
-    run_batch(checked, "folder", inputs, out, "-m", "mask.pgm", "-r")
-    assert rewritten(before, out) == ["4.flo", "5.flo", "8.flo"]
-    before = identities(out)
-    make_newer(inputs / "mask.pgm")
-    run_batch(checked, "folder", inputs, out, "-m", "mask.pgm", "-r")
-    assert rewritten(before, out) == files_in(out)
-
-
-@pytest.mark.parametrize(
-    ("command", "changed"),
-    [
-        (["cv-features", "a"], "a/7.pgm"),
-        (["cv-features", "-l", "singles.txt"], "singles.txt"),
-        (["cv-lk", "a"], "a/0.pgm"),
-        (["cv-match", "--sequence", "points.tsv"], "points.tsv"),
-    ],
-)
-def test_a_shared_file_is_redone_whole_or_not_at_all(checked, inputs, tmp_path, command, changed):
-    out = tmp_path / "out"
-    checked.run(*command, "-o", out / "all.tsv", cwd=inputs)
-    whole, before = contents(out), identities(out)
-    checked.run(*command, "-r", "-o", out / "all.tsv", cwd=inputs)
-    assert rewritten(before, out) == []
-    make_newer(inputs / changed)
-    checked.run(*command, "-r", "-o", out / "all.tsv", cwd=inputs)
-    assert (rewritten(before, out), contents(out)) == (["all.tsv"], whole)
-
-
-def test_a_table_that_lacks_an_item_is_never_current(checked, inputs):
-    (inputs / "a/3.pgm").write_bytes(b"P5 9 9 255\n")
-    for _ in range(2):
-        assert "3.pgm: truncated" in checked.refuse(1, "cv-features", "a", "-r", "-o", "all.tsv", cwd=inputs)
-    assert (inputs / "all.tsv").stat().st_mtime == 0
-
-
-def test_nothing_to_do_needs_no_device(checked, inputs, tmp_path):
-    run_batch(checked, "folder", inputs, tmp_path / "out")
-    assert run_batch(checked, "folder", inputs, tmp_path / "out", "-r", "-d", "cuda:9") == b""
-
-
-def test_resuming_removes_abandoned_files_but_not_a_running_writers(checked, inputs, tmp_path):
-    out = tmp_path / "out"
-    run_batch(checked, "folder", inputs, out)
-    whole = contents(out)
-    for name in ("1.flo", "2.flo"):
-        (out / name).unlink()
-    for name in (".0.flo.part", ".1.flo.part", ".2.flo.part"):
-        (out / name).write_bytes(b"half")
-    with open(out / ".2.flo.part", "rb") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        run_batch(checked, "folder", inputs, out, "-r")
-    assert contents(out) == {**whole, ".2.flo.part": b"half"}
-
-
-def test_kill_and_resume_twenty_times(device, tmp_path):
-    (tmp_path / "clip.y4m").write_bytes(y4m_bytes(frames(160)))
-    command = [*FLOW, "-j", 4, tmp_path / "clip.y4m", "-o"]
-    device.run(*command, tmp_path / "whole/%d.flo")
-    whole, out, moments = contents(tmp_path / "whole"), tmp_path / "out", random.Random(1)
-    out.mkdir()
-    for _ in range(20):
-        for path in moments.sample(sorted(out.glob("*.flo")), len(list(out.glob("*.flo"))) * 9 // 10):
-            path.unlink()
-        goal = len(os.listdir(out)) + moments.randrange(1, 100)
-        with start(device, *command, out / "%d.flo", "-r") as process:
-            while len(os.listdir(out)) < goal and process.poll() is None:
-                pass
-            process.send_signal(signal.SIGKILL)
-        assert all(whole[name] == data for name, data in contents(out).items() if not name.startswith("."))
-        device.run(*command, out / "%d.flo", "-r")
-        assert contents(out) == whole
 
 
 def test_a_dry_run_keeps_names_as_text(checked, tmp_path):
@@ -208,7 +122,7 @@ def test_a_dry_run_keeps_names_as_text(checked, tmp_path):
     names = ["-a\tb%d.pgm", 'c "d"\n.pgm', "clip"]
     assert checked.run(*FLOW, "--dry-run", "-o", "%s-%d.flo", "--", *names, cwd=tmp_path).decode().split("\n") == [
         "item\tinput\tframe\tpartner\tpartner_frame\toutput",
-        '0\t-a\\tb%d.pgm\t0\tc "d"\\n.pgm\t0\t-a\\tb%d-0.flo',
+        '0\t./-a\\tb%d.pgm\t0\tc "d"\\n.pgm\t0\t./-a\\tb%d-0.flo',
         "1\tclip\t0\tclip\t1\tclip-1.flo",
         "2\tclip\t1\tclip\t2\tclip-2.flo",
         "",
@@ -240,68 +154,8 @@ def test_a_long_list_may_name_streams(checked, tmp_path):
     assert [row["input"] == row["partner"] for row in rows] == [True] * 40
 
 
-def test_a_stream_among_many_single_files_is_reported(checked, tmp_path):
+def test_a_stream_among_many_single_files_is_a_sequence(checked, tmp_path):
     paths = save_sequence(tmp_path, 40)
-    paths[36].write_bytes(paths[36].read_bytes() * 2)
-    assert "036.pgm: holds several frames" in checked.refuse(1, *FLOW, *paths, "-o", "/dev/null")
-
-
-@pytest.fixture
-def keeps_origins(tmp_path):
-    try:
-        os.setxattr(tmp_path, "user.probe", b"1")
-    except OSError:
-        pytest.skip("this file system has no extended attributes")
-
-
-@pytest.mark.usefixtures("keeps_origins")
-@pytest.mark.parametrize(
-    ("command", "redone"),
-    [
-        ([*FLOW, "a", "-o", "OUT/%s.flo"], ["4.flo"]),
-        ([*FLOW, "a", "-o", "OUT/%d.flo"], [f"{i}.flo" for i in range(4, COUNT - 2)]),
-        (["cv-features", "a", "b", "-o", "OUT/%p.tsv"], ["a.tsv", "b.tsv"]),
-        (["cv-lk", "a", "-o", "OUT/all.tsv"], ["all.tsv"]),
-    ],
-)
-def test_resuming_after_a_frame_is_removed(checked, inputs, tmp_path, command, redone):
-    def run(out, *options):
-        checked.run(*(str(word).replace("OUT", str(tmp_path / out)) for word in command), *options, cwd=inputs)
-
-    run("out")
-    before = identities(tmp_path / "out")
-    (inputs / "a/5.pgm").unlink()
-    run("out", "-r")
-    run("fresh")
-    assert rewritten(before, tmp_path / "out") == redone
-    assert contents(tmp_path / "fresh").items() <= contents(tmp_path / "out").items()
-
-
-@pytest.mark.usefixtures("keeps_origins")
-def test_a_shards_table_does_not_pass_for_the_whole(checked, inputs):
-    checked.run("cv-features", "a", "-s", "0/5", "-o", "all.tsv", cwd=inputs)
-    checked.run("cv-features", "a", "-r", "-o", "all.tsv", cwd=inputs)
-    assert (inputs / "all.tsv").read_bytes() == (inputs / "points.tsv").read_bytes()
-
-
-@pytest.mark.usefixtures("keeps_origins")
-def test_the_origin_stays_as_stored_and_outlives_a_move(checked, inputs, tmp_path):
-    out = tmp_path / "out"
-    run_batch(checked, "folder", inputs, out)
-    assert os.getxattr(out / "0.flo", "user.cv-tools.origin") == b"0c4185855af2d8b5"
-    os.removexattr(out / "1.flo", "user.cv-tools.origin")
-    before = identities(out)
-    checked.run(*FLOW, (inputs / "a").rename(tmp_path / "moved"), "-r", "-o", out / "%d.flo")
-    assert rewritten(before, out) == []
-
-
-def test_a_template_of_masks_counts_among_the_inputs(checked, inputs):
-    for i in range(COUNT + 4):
-        save(inputs / f"masks/{i}.png", np.full((2, 2), 255, np.uint8))
-    command = ["cv-viz", "--error", "disparity", "disparity", "-m", "masks/%S.png", "-o"]
-    assert "overwrite an input" in checked.refuse(2, *command, "masks/%s.png", cwd=inputs)
-    checked.run(*command, "out/%s.png", cwd=inputs)
-    before = identities(inputs / "out")
-    make_newer(inputs / "masks/3.png")
-    checked.run(*command, "out/%s.png", "-r", cwd=inputs)
-    assert rewritten(before, inputs / "out") == ["3.png"]
+    paths[36].write_bytes(paths[36].read_bytes() * 3)
+    rows = read_table(checked.run(*FLOW, "-j", 4, *paths, "-f", "tsv"))
+    assert [int(row["from"]) for row in rows] == [*range(35), 0, 1, 0, 1]

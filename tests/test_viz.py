@@ -361,7 +361,7 @@ def test_shards_and_resumed_runs_draw_the_same(checked, clip, tmp_path, kind):
     assert b"".join(checked.run("cv-viz", "-f", "ppm", "-s", f"{k}/3", *arguments) for k in range(3)) == whole
     for options in (["-s", "1/3"], ["-r"], ["-r"], ["--dry-run"]):
         checked.run("cv-viz", *options, *arguments, "-o", tmp_path / "out" / "%d.ppm")
-    assert b"".join(path.read_bytes() for path in sorted((tmp_path / "out").iterdir())) == whole
+    assert b"".join(path.read_bytes() for path in sorted((tmp_path / "out").glob("*.ppm"))) == whole
 
 
 @pytest.mark.parametrize("option", ["-r", "-s0/2"])

@@ -1,8 +1,6 @@
 // Pictures, flow, disparity and points, from any format of their kind to any other.
 #include "tools/convert/conversion.h"
 
-#include <stdlib.h>
-
 #define SETTING(member) .offset = offsetof(ConvertSettings, member)
 
 static const Option OPTIONS[] = {
@@ -36,9 +34,5 @@ int main(int argc, char **argv) {
                              .options = OPTIONS,
                              .formats = kind_formats(KIND_AUTO)};
     ConvertSettings settings = {.fps = 25, .bound = 32};
-    Invocation invocation;
-    int status = EXIT_FAILURE;
-    return options_parse(&command, argc, argv, &settings, &invocation, &status)
-               ? conversion_run(&settings, &invocation)
-               : status;
+    return batch_main(&command, &settings, argc, argv, conversion_run);
 }

@@ -2,7 +2,6 @@
 #include "tools/depth/ranging.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define SETTING(member) .offset = offsetof(DepthSettings, member)
 
@@ -12,7 +11,7 @@ static const Format FORMATS[] = {FORMAT_PFM, FORMAT_PNG, FORMAT_TIFF,
                                  FORMAT_NPY, FORMAT_PLY, FORMAT_UNKNOWN};
 
 static const Option OPTIONS[] = {
-    {"calibration", 'c', OPTION_TEXT, SETTING(calibration_path), .value = "CALIB",
+    {"calibration", 'c', OPTION_PATH, SETTING(calibration_path), .value = "CALIB",
      .help = "a Middlebury or KITTI calibration file; the options below override its values"},
     {"cameras", 0, OPTION_CHOICE, SETTING(cameras), .value = "PAIR", .choices = CAMERAS,
      .help = "KITTI's colour cameras 2 and 3, or its grey 0 and 1; auto prefers colour"},
@@ -26,7 +25,7 @@ static const Option OPTIONS[] = {
      .help = "the left camera's principal point; by default the image's middle"},
     {"cy", 0, OPTION_FLOAT, SETTING(centre_y), .value = "Y", .least = -1e6, .most = 1e6,
      .help = "its row"},
-    {"colour", 0, OPTION_TEXT, SETTING(colour_path), .value = "LEFT",
+    {"colour", 0, OPTION_PATH, SETTING(colour_path), .value = "LEFT",
      .help = "colour the cloud from the left view: a file, or a folder or stream in step"},
     {"max-depth", 0, OPTION_FLOAT, SETTING(max_depth), .value = "METRES", .least = 1e-9,
      .most = 1e12, .help = "leave out what is farther"},
@@ -56,9 +55,5 @@ int main(int argc, char **argv) {
                               .centre_y = NAN,
                               .doffs = NAN,
                               .max_depth = NAN};
-    Invocation invocation;
-    int status = EXIT_FAILURE;
-    return options_parse(&COMMAND, argc, argv, &settings, &invocation, &status)
-               ? ranging_run(&settings, &invocation)
-               : status;
+    return batch_main(&COMMAND, &settings, argc, argv, ranging_run);
 }

@@ -1,8 +1,6 @@
 // Scores flow, disparity, tracks and matches against their truth.
 #include "tools/eval/evaluation.h"
 
-#include <stdlib.h>
-
 #define SETTING(member) .offset = offsetof(EvalSettings, member)
 
 static const char *const AVERAGES[] = {"pooled", "items", "mixed", NULL};
@@ -66,9 +64,5 @@ static const Command COMMAND = {
 
 int main(int argc, char **argv) {
     EvalSettings settings = {.thresholds = "0.5,1,2,3,4,5"};
-    Invocation invocation;
-    int status = EXIT_FAILURE;
-    return options_parse(&COMMAND, argc, argv, &settings, &invocation, &status)
-               ? evaluation_run(&settings, &invocation)
-               : status;
+    return batch_main(&COMMAND, &settings, argc, argv, evaluation_run);
 }

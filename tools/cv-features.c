@@ -11,9 +11,9 @@ static const Option OPTIONS[] = {
      .most = IMAGE_MAX_PIXELS, .zero_word = "all", .help = "most points an image"},
     {"descriptor", 0, OPTION_CHOICE, SETTING(descriptor), .value = "TYPE",
      .choices = DESCRIPTOR_NAMES, .help = "what describes each point"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
+    {"mask", 'm', OPTION_PATH, SETTING(mask.path), .value = "MASK",
      .help = "a picture of the images' size; no point lies where it is zero"},
-    {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "POINTS",
+    {"points", 'P', OPTION_PATH, SETTING(points_path), .value = "POINTS",
      .help = "describe these points, in their order, instead of detecting; columns named size and "
              "angle are used"},
     {"detector", 0, OPTION_CHOICE, SETTING(params.detector), .value = "NAME", .choices = DETECTORS,
@@ -48,16 +48,15 @@ static const Preset PRESETS[] = {
 
 static const Format FORMATS[] = {FORMAT_TSV, FORMAT_COLMAP, FORMAT_UNKNOWN};
 
-static bool configure(void *context, Pipeline *pipeline, Error *error) {
+static bool configure(void *context, Batch *batch, Error *error) {
     const ExtractorSettings *settings = context;
     if (settings->mask.path && settings->points_path)
         return error_set(error, "-m cannot be used with -P, which keeps a row for every point");
-    pipeline->side_inputs[0] = settings->mask.path ? settings->mask.path : settings->points_path;
-    pipeline->rows_show_frames = true;
+    batch_add_side_input(batch, settings->mask.path ? settings->mask.path : settings->points_path);
     return features_check_params(&settings->params, error);
 }
 
-static bool encode(const void *settings, const Item *item, Encoding *encoding, Error *error) {
+static bool encode(const void *settings, Item *item, Encoding *encoding, Error *error) {
     const Extraction found = extractor_result(settings, item);
     return encoding->format == FORMAT_COLMAP
                ? keypoints_to_colmap(&found, &encoding->body, error)

@@ -12,7 +12,7 @@ static const char *const MOTIONS[] = {[MODEL_NONE] = "none",
 static const Format FORMATS[] = {FORMAT_TSV, FORMAT_UNKNOWN};
 
 static const Option OPTIONS[] = {
-    {"points", 'P', OPTION_TEXT, SETTING(points_path), .value = "FILE",
+    {"points", 'P', OPTION_PATH, SETTING(points_path), .value = "FILE",
      .help = "follow these points instead of detected corners: x and y on each line, or a table; "
              "- is stdin"},
     {"grid", 0, OPTION_INT, SETTING(grid), .value = "PIXELS", .least = 1, .most = IMAGE_MAX_SIDE,
@@ -25,13 +25,13 @@ static const Option OPTIONS[] = {
      .help = "contrast that a corner must exceed, where white is 255"},
     {"replenish", 0, OPTION_SWITCH, SETTING(replenish),
      .help = "start corners or grid points in every frame, and not only the first"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
+    {"mask", 'm', OPTION_PATH, SETTING(mask.path), .value = "MASK",
      .help = "no track starts or goes on where this picture is zero"},
     {"motion", 0, OPTION_CHOICE, SETTING(motion), .value = "MODEL", .choices = MOTIONS,
      .help = "write the transform from each frame to the next instead of the tracks"},
     {"motion-tolerance", 0, OPTION_FLOAT, SETTING(motion_tolerance), .value = "PIXELS",
      .least = 0.01, .most = 1000, .help = "a track this near the transform is an inlier"},
-    {"tracks", 0, OPTION_TEXT, SETTING(tracks_path), .value = "PATH",
+    {"tracks", 0, OPTION_PATH, SETTING(tracks_path), .value = "PATH",
      .help = "with --motion, also write the tracks; a file or a template"},
     {"window", 0, OPTION_INT, SETTING(params.window), .value = "N", .least = LK_MIN_WINDOW,
      .most = LK_MAX_WINDOW, .help = "side of the window around a point, odd"},
@@ -64,15 +64,16 @@ static const Preset PRESETS[] = {
     {0},
 };
 
-static bool configure(void *context, Pipeline *pipeline, Error *error) {
+static bool configure(void *context, Batch *batch, Error *error) {
     const TrackerSettings *settings = context;
-    pipeline->side_inputs[0] = settings->points_path;
-    pipeline->side_inputs[1] = settings->mask.path;
+    batch->chained = true;
+    batch_add_side_input(batch, settings->points_path);
+    batch_add_side_input(batch, settings->mask.path);
     if (settings->points_path && settings->grid > 0)
         return error_set(error, "give -P or --grid, not both");
     if (settings->tracks_path && settings->motion == MODEL_NONE)
         return error_set(error, "--tracks goes with --motion; for the tracks alone, use -o");
-    return pipeline_add_destination(pipeline, settings->tracks_path, FORMATS, error) &&
+    return batch_add_output(batch, settings->tracks_path, FORMATS, error) &&
            lk_check_params(&settings->params, error);
 }
 
@@ -96,7 +97,6 @@ static const Tool TOOL = {
                 .least_operands = 1,
                 .computes = true},
     .grouping = GROUP_CONSECUTIVE,
-    .stateful = true,
     .configure = configure,
     .load = tracker_load,
     .unload = tracker_unload,

@@ -16,9 +16,9 @@ static const Option OPTIONS[] = {
      .least = -IMAGE_MAX_SIDE, .most = IMAGE_MAX_SIDE, .help = "the first of them"},
     {"fill", 0, OPTION_SWITCH, SETTING(params.fill),
      .help = "give holes the disparity of the background beside them"},
-    {"confidence", 0, OPTION_TEXT, SETTING(confidence_path), .value = "PATH",
+    {"confidence", 0, OPTION_PATH, SETTING(confidence_path), .value = "PATH",
      .help = "also write how clearly each match won, from 0 to 1; a file or a template"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
+    {"mask", 'm', OPTION_PATH, SETTING(mask.path), .value = "MASK",
      .help = "leave out the left pixels that are zero in this picture"},
     {"side-by-side", 0, OPTION_SWITCH, SETTING(side_by_side),
      .help = "each frame of the operands holds the left view and then the right"},
@@ -58,26 +58,28 @@ static const Preset PRESETS[] = {
     {0},
 };
 
-static bool configure(void *context, Pipeline *pipeline, Error *error) {
+static bool configure(void *context, Batch *batch, Error *error) {
     const StereoSettings *settings = context;
-    pipeline->side_inputs[0] = settings->mask.path;
-    pipeline->frugal = settings->memory > 0;
-    const bool listed = pipeline->grouping == GROUP_LISTED;
+    batch_add_side_input(batch, settings->mask.path);
+    batch->most_in_flight = settings->memory > 0 ? 1 : 0;
+    const char *list = batch->invocation.list;
+    const size_t count = inputs_operand_count(batch->inputs);
+    const bool listed = batch->layout.grouping == GROUP_LISTED;
     if (listed && settings->side_by_side)
         return error_set(error, "--side-by-side takes a list of single paths, not of pairs");
     if (settings->side_by_side)
-        pipeline->grouping = GROUP_SINGLE;
-    else if (!listed && pipeline->list && pipeline->operand_count != 2)
+        batch->layout.grouping = GROUP_SINGLE;
+    else if (!listed && list && count != 2)
         return error_set(error, "%s: each line needs LEFT and RIGHT with a tab between",
-                         source_name(pipeline->list));
-    else if (!listed && pipeline->operand_count != 2)
+                         source_name(list));
+    else if (!listed && count != 2)
         return error_set(error,
                          "expected LEFT RIGHT but got %zu operand%s; for both views in one frame, "
                          "use --side-by-side",
-                         pipeline->operand_count, pipeline->operand_count == 1 ? "" : "s");
+                         count, count == 1 ? "" : "s");
     SgmParams params = settings->params;
     params.disparities = max_int(params.disparities, 1);
-    return pipeline_add_destination(pipeline, settings->confidence_path, FORMATS, error) &&
+    return batch_add_output(batch, settings->confidence_path, FORMATS, error) &&
            sgm_check_params(&params, error);
 }
 

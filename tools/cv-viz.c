@@ -1,8 +1,6 @@
 // Draws what the other tools write: fields and their errors in colour, and tables over frames.
 #include "tools/viz/drawing.h"
 
-#include <stdlib.h>
-
 #define SETTING(member) .offset = offsetof(VizSettings, member)
 
 static const Option OPTIONS[] = {
@@ -47,9 +45,5 @@ static const Command COMMAND = {
 
 int main(int argc, char **argv) {
     VizSettings settings = {.most = "auto", .least = "auto", .tail = 20, .fps = 25};
-    Invocation invocation;
-    int status = EXIT_FAILURE;
-    return options_parse(&COMMAND, argc, argv, &settings, &invocation, &status)
-               ? drawing_run(&settings, &invocation)
-               : status;
+    return batch_main(&COMMAND, &settings, argc, argv, drawing_run);
 }

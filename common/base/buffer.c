@@ -19,6 +19,8 @@ void *buffer_extend(Buffer *buffer, size_t count, Error *error) {
         size_t capacity = buffer->capacity + buffer->capacity / 2 + LEAST_CAPACITY;
         if (capacity < size)
             capacity = size;
+        if (!memory_check_room(capacity - buffer->capacity, error))
+            return NULL;
         uint8_t *data = realloc(buffer->data, capacity);
         if (!data) {
             memory_exhausted(capacity, error);
@@ -57,6 +59,13 @@ bool buffer_printf(Buffer *buffer, Error *error, const char *format, ...) {
         }
         room = (size_t)length + 1;
     }
+}
+
+char **buffer_index_texts(const Buffer *buffer, size_t count, Error *error) {
+    char **texts = memory_allocate(count, sizeof(char *), error), *next = (char *)buffer->data;
+    for (size_t i = 0; texts && i < count; i++, next += strlen(next) + 1)
+        texts[i] = next;
+    return texts;
 }
 
 void buffer_free(Buffer *buffer) {

@@ -19,6 +19,9 @@ bool buffer_append(Buffer *buffer, const void *bytes, size_t count, Error *error
 // Appends text. A NUL follows it, outside `size`.
 bool buffer_printf(Buffer *buffer, Error *error, const char *format, ...) PRINTF_LIKE(3) MUST_CHECK;
 
+// Points to each of `count` strings that lie back to back, with their NULs. Free the array.
+char **buffer_index_texts(const Buffer *buffer, size_t count, Error *error) MUST_CHECK;
+
 void buffer_free(Buffer *buffer);
 
 END_C_API

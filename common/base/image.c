@@ -28,6 +28,8 @@ bool image_reshape(Image *image, size_t width, size_t height, size_t channels, S
     const size_t bytes = width * height * channels * sample_size(type);
     if (bytes > image->capacity) {
         image_free(image);
+        if (!memory_check_room(bytes, error))
+            return false;
         image->data = malloc(bytes);
         if (!image->data)
             return memory_exhausted(bytes, error);

@@ -15,8 +15,9 @@ char *memory_copy_text(const char *text, Error *error) MUST_CHECK;
 // Reports that `bytes` could not be had. Returns false.
 bool memory_exhausted(size_t bytes, Error *error);
 
-// Whether an error tells of such a failure, on the host or on a GPU.
-bool memory_is_the_cause(const Error *error);
+// Linux grants more memory than it has, and kills the process that fills it. So a large allocation
+// first asks whether that many bytes are free.
+bool memory_check_room(size_t bytes, Error *error) MUST_CHECK;
 
 static inline size_t memory_in_mebibytes(size_t bytes) {
     return bytes / MEBIBYTE + (bytes % MEBIBYTE != 0);

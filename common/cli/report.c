@@ -1,11 +1,16 @@
 #include "common/cli/report.h"
 
+#include "common/base/host.h"
+
+#include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+enum { INTERVAL_MS = 200, BAR_WIDTH = 20, MINUTE = 60, HOUR = 3600 };
 
 static const char *tool_name = "cv-tools";
 static ReportLevel report_level = REPORT_NORMAL;
@@ -25,18 +30,14 @@ static void clear_status(void) {
     status_shown = false;
 }
 
-void report_status_end(void) {
+void report_progress_end(void) {
     pthread_mutex_lock(&lock);
     clear_status();
     pthread_mutex_unlock(&lock);
 }
 
-bool report_shows_status(void) {
-    return on_terminal && report_level != REPORT_QUIET;
-}
-
 // A line that wrapped could not be overwritten.
-void report_status(const char *text) {
+static void show_status(const char *text) {
     struct winsize window = {0};
     char line[256];
     const bool measured = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
@@ -47,9 +48,33 @@ void report_status(const char *text) {
     pthread_mutex_unlock(&lock);
 }
 
-bool report_is_news(ReportTopic topic, size_t detail) {
-    static atomic_size_t last[TOPIC_COUNT];
-    return atomic_exchange(&last[topic], detail + 1) != detail + 1;
+static void show_progress(const Progress *progress, double rate) {
+    static const char full[BAR_WIDTH + 1] = "====================";
+    const int decimals = rate < 1 ? 2 : rate < 100 ? 1 : 0;
+    char text[160];
+    if (progress->total == 0) {
+        (void)snprintf(text, sizeof text, "%zu done, %.*f/s", progress->done, decimals, rate);
+    } else {
+        const long left = lround(ceil((double)(progress->total - progress->done) / rate));
+        (void)snprintf(text, sizeof text, "[%-*.*s] %zu/%zu, %.*f/s, %ld:%02ld:%02ld left",
+                       BAR_WIDTH, (int)(BAR_WIDTH * progress->done / progress->total), full,
+                       progress->done, progress->total, decimals, rate, left / HOUR,
+                       left % HOUR / MINUTE, left % MINUTE);
+    }
+    show_status(text);
+}
+
+// The rate is taken from the first item on, as start-up says nothing of the time left.
+void report_progress(Progress *progress) {
+    if (!on_terminal || report_level == REPORT_QUIET)
+        return;
+    const double now = host_time_ms();
+    if (progress->done++ == 0)
+        progress->first_done_at = progress->shown_at = now;
+    if (now - progress->shown_at < INTERVAL_MS)
+        return;
+    progress->shown_at = now;
+    show_progress(progress, 1000 * (double)(progress->done - 1) / (now - progress->first_done_at));
 }
 
 __attribute__((format(printf, 2, 0))) static void print_line(const char *label, const char *format,
@@ -70,6 +95,11 @@ void report_error(const char *format, ...) {
     va_start(arguments, format);
     print_line("", format, arguments);
     va_end(arguments);
+}
+
+int report_failure(const Error *error) {
+    report_error("%s", error->text);
+    return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 void report_warning(const char *format, ...) {

@@ -11,22 +11,21 @@ void report_error(const char *format, ...) PRINTF_LIKE(1);
 void report_warning(const char *format, ...) PRINTF_LIKE(1); // not under -q
 void report_detail(const char *format, ...) PRINTF_LIKE(1);  // only under -v
 
-// Reports the error, and returns the exit `status`.
-static inline int report_exit(int status, const Error *error) {
-    report_error("%s", error->text);
-    return status;
-}
+enum { EXIT_USAGE = 2 };
+
+// Reports the error, and returns the exit status of its kind.
+int report_failure(const Error *error);
 
 // Lets a tool skip a costly check whose only outcome is a warning.
 bool report_shows_warnings(void);
 
-// True unless the last call on this topic had the same `detail`: lets lanes warn once between them.
-typedef enum { TOPIC_RANGE, TOPIC_POINTS_OUTSIDE, TOPIC_COUNT } ReportTopic;
-bool report_is_news(ReportTopic topic, size_t detail);
+// A bar with the rate and the time left, where stderr is a terminal. Set `total`, or leave it 0
+// where it is not known, and zero the rest.
+typedef struct {
+    size_t total, done;
+    double first_done_at, shown_at;
+} Progress;
 
-// Whether stderr is a terminal that may show a status line.
-bool report_shows_status(void);
-
-// Keeps `text` on the terminal's last line, until the next line or report_status_end().
-void report_status(const char *text);
-void report_status_end(void);
+// The bar stays on the terminal's last line, until the next message or report_progress_end().
+void report_progress(Progress *progress);
+void report_progress_end(void);

@@ -11,7 +11,6 @@ typedef enum {
     CONTENT_DISPARITY, // PFM, KITTI PNG, float TIFF or .npy
     CONTENT_FIELD,     // flow or disparity, whichever the file holds: see `channels`
     CONTENT_POINTS,    // a row of x and y for each, of any number; see reader_expect_points()
-    CONTENT_KEYPOINTS, // no packet or image: see keypoints.h
 } Content;
 
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;

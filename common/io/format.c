@@ -3,9 +3,9 @@
 #include "common/base/path.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -88,6 +88,19 @@ static const Foreign FOREIGN_FORMATS[] = {
 static const char *const FOREIGN_EXTENSIONS[] = {"gif", "webp", "heic", "heif", "avif",
                                                  "exr", "jp2",  "jxl",  "tga"};
 
+static const char VIDEO_NAMES[] = " 3gp avi flv gif h264 h265 hevc m2ts m4v mkv mov mp4 mpeg mpg "
+                                  "mts mxf ogg ogv ts webm wmv yuv ";
+
+// Pictures; clouds and meshes; arrays and tables; documents and archives.
+static const char NEVER_WRITTEN[] =
+    " apng avif cr2 dcm dds dng dpx eps exr fit fits hdr heic heif ico j2k jp2 jxl mrc nef nii"
+    " nrrd pam pbm pcx psd qoi svg tga webp xcf"
+    " 3ds dae dxf e57 fbx glb gltf las laz obj off pcd pts ptx stl usd usdz vtk vtp vtu wrl xyz"
+    " xyzrgb"
+    " arrow bag db feather flo5 h5 hdf hdf5 json jsonl mat nc npz ods parquet pickle pkl pt pth"
+    " sqlite xls xlsx xml yaml yml zarr"
+    " 7z bz2 doc docx gz htm html lz4 pdf ps rar tar tgz xz zip zst ";
+
 static bool matches(Signature signature, const uint8_t *start, size_t size) {
     if (signature.size == 0 || size < signature.size)
         return false;
@@ -155,6 +168,20 @@ bool format_is_text(const uint8_t *start, size_t size) {
     return true;
 }
 
+static bool is_among(const char *name, const char *names) {
+    char word[sizeof " longest name "];
+    return snprintf(word, sizeof word, " %s ", name) < (int)sizeof word && !strchr(name, ' ') &&
+           strcasestr(names, word);
+}
+
+bool format_names_video(const char *name) {
+    return is_among(name, VIDEO_NAMES);
+}
+
+bool format_is_never_written(const char *name) {
+    return is_among(name, VIDEO_NAMES) || is_among(name, NEVER_WRITTEN);
+}
+
 Format format_from_name(const char *name) {
     for (size_t format = 0; format < COUNT_OF(FORMATS); format++)
         for (size_t i = 0; i < COUNT_OF(FORMATS[format].names); i++)
@@ -189,10 +216,6 @@ static bool has_raster_extension(const char *path) {
 }
 
 bool format_is_raster_file(const char *path) {
-    struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return false;
     if (has_raster_extension(path))
         return true;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);

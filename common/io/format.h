@@ -40,6 +40,18 @@ Format format_from_name(const char *name);
 // Likewise for the extension of a path.
 Format format_from_path(const char *path);
 
+// Whether such a word or extension promises a format that no tool writes, as "mp4" and "pcd" do.
+bool format_is_never_written(const char *name);
+bool format_names_video(const char *name);
+
+static inline bool format_is_table(Format format) {
+    return format == FORMAT_TSV || format == FORMAT_CSV;
+}
+
+static inline bool format_is_textual(Format format) {
+    return format_is_table(format) || format == FORMAT_COLMAP;
+}
+
 // The word for -f, such as "png".
 const char *format_name(Format format);
 

@@ -1,6 +1,6 @@
 #include "common/io/homography.h"
 
-#include "common/io/reader.h"
+#include "common/io/lines.h"
 #include "common/io/sheet.h"
 
 enum { SIDE = 3, ENTRIES = SIDE * SIDE };
@@ -32,11 +32,9 @@ static bool read_entries(Sheet *sheet, double *entries, Error *error) {
         if ((row.count != SIDE && row.count != ENTRIES) || count + row.count > ENTRIES)
             return error_set(error, "line %zu: a homography is three rows of three numbers",
                              row.line);
-        for (size_t column = 0; column < row.count; column++) {
-            Error cause;
-            if (!sheet_parse_number(sheet, row.cells[column], &entries[count++], &cause))
-                return error_set(error, "line %zu: %s", row.line, cause.text);
-        }
+        for (size_t column = 0; column < row.count; column++)
+            if (!sheet_parse_number(sheet, row.cells[column], &entries[count++], error))
+                return lines_blame(row.line, error);
     }
     return count == ENTRIES ||
            error_set(error, "%zu numbers, where a homography has three rows of three", count);
@@ -47,14 +45,12 @@ static double determinant(const double *m) {
            m[2] * (m[3] * m[7] - m[4] * m[6]);
 }
 
-bool homography_read_file(const char *path, Homography *homography, Error *error) {
+bool homography_read(Source *source, Homography *homography, Error *error) {
     Sheet sheet = {0};
-    Reader *file = reader_open(path, error);
-    const bool done = file && sheet_read(&sheet, reader_source(file), error) &&
+    const bool done = sheet_read(&sheet, source, error) &&
                       read_entries(&sheet, homography->m, error) &&
                       (determinant(homography->m) != 0 ||
                        error_set(error, "the matrix is singular, so not a homography"));
     sheet_free(&sheet);
-    reader_close(file);
-    return done || source_blame(path, error);
+    return done;
 }

@@ -32,6 +32,7 @@ static void fail(j_common_ptr codec) {
     else if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED)
         kind = "unsupported kind of";
     error_format(trap->error, "%s JPEG: %s", kind, text);
+    trap->error->kind = code == JERR_OUT_OF_MEMORY ? ERROR_MEMORY : ERROR_FAILURE;
     longjmp(trap->escape, 1);
 }
 

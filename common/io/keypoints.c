@@ -1,25 +1,33 @@
 #include "common/io/keypoints.h"
 
-#include "common/base/path.h"
+#include "common/base/memory.h"
 #include "common/io/reader.h"
 
-enum { LONGEST_GAP = 100000 }; // frames without points in a row
+#include <stdlib.h>
 
 static const struct {
     const char *name;
     size_t size;
 } TYPES[] = {{"bad256", 32}, {"bad512", 64}, {"sift", 128}};
 
-void keypoints_free(Keypoints *points) {
-    buffer_free(&points->places);
-    buffer_free(&points->descriptors);
-}
+struct KeypointReader {
+    Table table;
+    struct {
+        size_t frame, x, y, descriptor;
+    } columns;
+    bool has_row; // the table stands on a row that is still to be taken
+    size_t row_frame, next_frame;
+    bool started;
+    bool is_ahead;   // `taken` waits for the blank frames before it
+    Keypoints taken; // the last frame that had rows
+    Buffer places, descriptors;
+};
 
-static void clear(Keypoints *points, const Keypoints *like) {
-    points->type = like->type;
-    points->descriptor_size = like->descriptor_size;
-    points->count = points->places.size = points->descriptors.size = 0;
-    points->whole_table = false;
+const char *keypoints_type(const Keypoints *points) {
+    size_t i = 0;
+    while (TYPES[i].size != points->descriptor_size)
+        i++;
+    return TYPES[i].name;
 }
 
 static bool refuse_picture(Source *source, Error *error) {
@@ -43,14 +51,13 @@ static bool find_columns(KeypointReader *reader, Error *error) {
         const size_t column = table_find_column(table, TYPES[i].name);
         if (column == TABLE_NO_COLUMN)
             continue;
-        if (reader->ahead.type)
+        if (reader->taken.descriptor_size > 0)
             return error_set(error, "has both %s and %s descriptors; keep one column",
-                             reader->ahead.type, TYPES[i].name);
+                             keypoints_type(&reader->taken), TYPES[i].name);
         reader->columns.descriptor = column;
-        reader->ahead.type = TYPES[i].name;
-        reader->ahead.descriptor_size = TYPES[i].size;
+        reader->taken.descriptor_size = TYPES[i].size;
     }
-    return reader->ahead.type ||
+    return reader->taken.descriptor_size > 0 ||
            error_set(error, "has no descriptors; run cv-features with --descriptor bad256, bad512 "
                             "or sift");
 }
@@ -68,93 +75,83 @@ static bool advance(KeypointReader *reader, Error *error) {
                       table->lines.number, reader->row_frame));
 }
 
-static bool take_row(KeypointReader *reader, Error *error) {
-    const Table *table = &reader->table;
-    Keypoints *points = &reader->ahead;
-    Point place;
-    uint8_t *descriptor = buffer_extend(&points->descriptors, points->descriptor_size, error);
-    points->count++;
-    return descriptor && table_get_number(table, reader->columns.x, &place.x, error) &&
-           table_get_number(table, reader->columns.y, &place.y, error) &&
-           table_get_bytes(table, reader->columns.descriptor, descriptor, points->descriptor_size,
-                           error) &&
-           buffer_append(&points->places, &place, sizeof place, error);
-}
-
-// Only the row after a frame tells whether it is the table's only one.
-static bool read_ahead(KeypointReader *reader, Source *source, Error *error) {
-    const bool first = !reader->started;
-    reader->started = true;
-    if (first && !(refuse_picture(source, error) && table_start(&reader->table, source, error) &&
-                   find_columns(reader, error) && advance(reader, error)))
-        return false;
-    reader->ahead_line = reader->table.lines.number;
-    reader->ahead_frame = reader->row_frame;
-    while (reader->has_row && reader->row_frame == reader->ahead_frame)
-        if (!take_row(reader, error) || !advance(reader, error))
-            return false;
-    reader->has_ahead = true;
-    reader->ahead.whole_table = first && !reader->has_row;
-    return true;
-}
-
-static bool settle_gap(KeypointReader *reader, Error *error) {
-    if (reader->from_zero && reader->ahead_frame > 0)
-        reader->ahead.whole_table = false;
-    if (reader->ahead.whole_table)
-        reader->next_frame = reader->ahead_frame;
-    return reader->ahead_frame - reader->next_frame <= LONGEST_GAP ||
-           error_set(error, "line %zu: frame %zu follows more than %d frames without points",
-                     reader->ahead_line, reader->ahead_frame, LONGEST_GAP);
-}
-
-bool keypoints_at_end(const KeypointReader *reader) {
-    return reader->failed || (reader->started && !reader->has_ahead && !reader->has_row);
-}
-
-bool keypoints_survey(KeypointReader *reader, Source *source, bool *several, Error *error) {
-    reader->failed = !read_ahead(reader, source, error);
-    *several = !reader->failed && !reader->ahead.whole_table;
-    return !reader->failed;
-}
-
-bool keypoints_next(KeypointReader *reader, Source *source, Keypoints *points, Error *error) {
-    reader->failed =
-        (!reader->has_ahead && !read_ahead(reader, source, error)) || !settle_gap(reader, error);
-    if (reader->failed)
-        return false;
-    clear(points, &reader->ahead);
-    if (reader->next_frame++ == reader->ahead_frame) {
-        const Keypoints spare = *points;
-        *points = reader->ahead;
-        reader->ahead = spare;
-        reader->has_ahead = false;
-    }
-    return true;
+KeypointReader *keypoints_open(Source *source, Error *error) {
+    KeypointReader *reader = memory_allocate(1, sizeof *reader, error);
+    if (reader && refuse_picture(source, error) && table_start(&reader->table, source, error) &&
+        find_columns(reader, error) && advance(reader, error))
+        return reader;
+    keypoints_close(reader);
+    return NULL;
 }
 
 void keypoints_close(KeypointReader *reader) {
+    if (!reader)
+        return;
     table_free(&reader->table);
-    keypoints_free(&reader->ahead);
-    *reader = (KeypointReader){0};
+    buffer_free(&reader->places);
+    buffer_free(&reader->descriptors);
+    free(reader);
 }
 
-bool keypoints_read_single(const char *path, Keypoints *points, Error *error) {
-    Reader *file = reader_open(path, error);
-    KeypointReader reader = {0};
-    const bool done =
-        file && keypoints_next(&reader, reader_source(file), points, error) &&
-        (points->whole_table || error_set(error, "holds several frames where one is expected"));
-    keypoints_close(&reader);
-    reader_close(file);
-    return done;
+static bool take_row(KeypointReader *reader, Error *error) {
+    const Table *table = &reader->table;
+    if (table_lacks_value(table, reader->columns.x) &&
+        table_lacks_value(table, reader->columns.y) &&
+        table_lacks_value(table, reader->columns.descriptor))
+        return true;
+    const size_t size = reader->taken.descriptor_size;
+    uint8_t *descriptor = buffer_extend(&reader->descriptors, size, error);
+    Point place;
+    reader->taken.count++;
+    return descriptor && table_get_number(table, reader->columns.x, &place.x, error) &&
+           table_get_number(table, reader->columns.y, &place.y, error) &&
+           table_get_bytes(table, reader->columns.descriptor, descriptor, size, error) &&
+           buffer_append(&reader->places, &place, sizeof place, error);
+}
+
+static bool take_frame(KeypointReader *reader, bool parses, Error *error) {
+    Keypoints *taken = &reader->taken;
+    taken->number = reader->row_frame;
+    taken->count = reader->places.size = reader->descriptors.size = 0;
+    while (reader->has_row && reader->row_frame == taken->number)
+        if ((parses && !take_row(reader, error)) || !advance(reader, error))
+            return false;
+    taken->is_whole_table = !reader->started && !reader->has_row;
+    reader->started = reader->is_ahead = true;
+    return true;
+}
+
+bool keypoints_at_end(const KeypointReader *reader) {
+    return reader->started && !reader->is_ahead && !reader->has_row;
+}
+
+bool keypoints_next(KeypointReader *reader, Buffer *frame, Error *error) {
+    const Keypoints *taken = &reader->taken;
+    // Only the row after the first frame tells whether blank frames come before it.
+    const bool is_due = !reader->is_ahead && reader->row_frame == reader->next_frame;
+    if ((is_due || !reader->started) && !take_frame(reader, frame || !is_due, error))
+        return false;
+    const size_t with_rows = reader->is_ahead ? taken->number : reader->row_frame;
+    const size_t number = taken->is_whole_table ? with_rows : reader->next_frame++;
+    if (!table_check_gap(number, with_rows, error))
+        return false;
+    reader->is_ahead &= number < with_rows;
+    if (!frame)
+        return true;
+    frame->size = 0;
+    if (number < with_rows)
+        return buffer_append(frame, &(Keypoints){0, taken->descriptor_size, number, false},
+                             sizeof *taken, error);
+    return buffer_append(frame, taken, sizeof *taken, error) &&
+           buffer_append(frame, reader->places.data, reader->places.size, error) &&
+           buffer_append(frame, reader->descriptors.data, reader->descriptors.size, error);
 }
 
 bool keypoints_is_table_file(const char *path) {
     if (format_from_path(path) == FORMAT_TSV)
         return true;
     Error ignored;
-    Reader *file = path_is_regular_file(path) ? reader_open(path, &ignored) : NULL;
+    Reader *file = reader_open(path, &ignored);
     const bool is_table = file && source_starts_with(reader_source(file), "frame\tx\ty\t");
     reader_close(file);
     return is_table;

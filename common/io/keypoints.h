@@ -4,47 +4,37 @@
 #include "common/io/points.h"
 #include "common/io/table.h"
 
-// A zeroed one is empty. Its storage is reused from frame to frame.
+// One frame, as it lies at the start of a Buffer. Its Points follow, and then its descriptors.
 typedef struct {
-    const char *type; // the descriptor column's name; equal types have equal pointers
-    size_t descriptor_size, count;
-    Buffer places, descriptors; // of Points, and of bytes
-    bool whole_table;           // its table has no other frame
+    size_t count;
+    size_t descriptor_size; // in bytes, which tells the type
+    size_t number;          // in its table
+    size_t is_whole_table;  // 1 or 0; as wide as the rest, so that no byte is left unset
 } Keypoints;
 
-void keypoints_free(Keypoints *points);
+static inline const Point *keypoints_places(const Keypoints *points) {
+    return (const Point *)(points + 1);
+}
 
-// A table with one frame number, or none, is one frame. Any other counts from 0, and a number that
-// it leaves out is a frame without points. Start with a zeroed reader.
-typedef struct {
-    Table table;
-    struct {
-        size_t frame, x, y, descriptor;
-    } columns;
-    bool from_zero; // may be set before the first frame: one frame number counts from 0 too
-    bool started, failed;
-    bool has_row; // the table stands on a row that is still to be taken
-    bool has_ahead;
-    size_t row_frame, ahead_frame, ahead_line, next_frame;
-    Keypoints ahead;
-} KeypointReader;
+static inline const uint8_t *keypoints_descriptors(const Keypoints *points) {
+    return (const uint8_t *)(keypoints_places(points) + points->count);
+}
+
+// The name of the descriptors' column.
+const char *keypoints_type(const Keypoints *points);
+
+// A table with one frame number, or none, is one frame. Any other counts from 0. A frame without
+// points has a blank row, or is left out.
+typedef struct KeypointReader KeypointReader;
+
+// Reads the header. `source` must outlast the reader.
+KeypointReader *keypoints_open(Source *source, Error *error) MUST_CHECK;
+void keypoints_close(KeypointReader *reader);
 
 bool keypoints_at_end(const KeypointReader *reader);
 
-// Optional, before the first frame: reads far enough to tell whether there are several frame
-// numbers.
-bool keypoints_survey(KeypointReader *reader, Source *source, bool *several,
-                      Error *error) MUST_CHECK;
-
-// `source` is the same in each call. After a failure the reader is at its end.
-bool keypoints_next(KeypointReader *reader, Source *source, Keypoints *points,
-                    Error *error) MUST_CHECK;
-
-// Leaves the reader zeroed, and its source open.
-void keypoints_close(KeypointReader *reader);
-
-// Reads a table of one frame; one with more is an error.
-bool keypoints_read_single(const char *path, Keypoints *points, Error *error) MUST_CHECK;
+// Replaces the bytes of `frame` with the next Keypoints. If it is NULL, they are passed unparsed.
+bool keypoints_next(KeypointReader *reader, Buffer *frame, Error *error) MUST_CHECK;
 
 // Whether a file found in a folder is an input: by its extension, or else by its first bytes.
 bool keypoints_is_table_file(const char *path);

@@ -3,6 +3,7 @@
 #include "common/base/memory.h"
 #include "common/io/reader.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { LONGEST_LINE = 16 * MEBIBYTE };
@@ -112,15 +113,19 @@ void lines_free(Lines *lines) {
     buffer_free(&lines->text);
 }
 
+bool lines_blame(size_t number, Error *error) {
+    char place[32];
+    (void)snprintf(place, sizeof place, "line %zu", number);
+    return error_blame(error, place);
+}
+
 bool lines_read_file(const char *path, bool (*take)(void *context, char *line, Error *error),
                      void *context, Error *error) {
     Reader *file = reader_open(path, error);
     Lines lines = {.source = file ? reader_source(file) : NULL};
     bool sound = file != NULL;
     for (char *line = NULL; sound && (sound = lines_next(&lines, &line, error)) && line;) {
-        Error cause;
-        sound = take(context, line, &cause) ||
-                error_set(error, "line %zu: %s", lines.number, cause.text);
+        sound = take(context, line, error) || lines_blame(lines.number, error);
     }
     lines_free(&lines);
     reader_close(file);

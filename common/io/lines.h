@@ -23,6 +23,9 @@ bool lines_next(Lines *lines, char **line, Error *error) MUST_CHECK;
 // Leaves the source open.
 void lines_free(Lines *lines);
 
+// Names a line before the cause. Returns false.
+bool lines_blame(size_t number, Error *error);
+
 // Hands each line of a file, or of stdin for "-", to `take`. The error names the line that `take`
 // refused, and the caller names the file.
 bool lines_read_file(const char *path, bool (*take)(void *context, char *line, Error *error),

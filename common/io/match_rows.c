@@ -36,8 +36,8 @@ bool match_rows_get(const MatchRows *rows, Point *a, Point *b, Error *error) {
     return true;
 }
 
-bool match_rows_check_end(const MatchRows *rows, const char *partners, Error *error) {
+bool match_rows_check_end(const MatchRows *rows, Error *error) {
     return !rows->has_row ||
-           error_set(error, "line %zu: a row for pair %zu, but the %s given end at pair %zu",
-                     rows->table->lines.number, rows->row_pair, partners, rows->pairs_read - 1);
+           error_set(error, "line %zu: a row for pair %zu, but the pictures given end at pair %zu",
+                     rows->table->lines.number, rows->row_pair, rows->pairs_read - 1);
 }

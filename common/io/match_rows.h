@@ -21,5 +21,5 @@ bool match_rows_start(MatchRows *rows, Table *table, Error *error) MUST_CHECK;
 bool match_rows_get(const MatchRows *rows, Point *a, Point *b, Error *error) MUST_CHECK;
 bool match_rows_advance(MatchRows *rows, Error *error) MUST_CHECK;
 
-// Fails if rows are left when the `partners`, such as "pictures", are over.
-bool match_rows_check_end(const MatchRows *rows, const char *partners, Error *error) MUST_CHECK;
+// Fails if rows are left when the pairs of pictures are over.
+bool match_rows_check_end(const MatchRows *rows, Error *error) MUST_CHECK;

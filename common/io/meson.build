@@ -37,7 +37,7 @@ io_dep = declare_dependency(
     'video_advice.c',
     # Text
     'calibration.c', 'homography.c', 'keypoints.c', 'lines.c', 'match_rows.c', 'point_columns.c',
-    'point_rows.c', 'points.c', 'scene.c', 'sheet.c', 'table.c',
+    'path_list.c', 'point_rows.c', 'points.c', 'scene.c', 'sheet.c', 'table.c',
     # Pictures, fields and clouds
     'bmp_cut.c', 'bmp_decode.c', 'bmp_writer.c', 'deflate.c', 'exif.c', 'flo.c', 'jpeg.c',
     'jpeg_cut.c', 'kitti.c', 'npy.c', 'ply.c', 'png.c', 'png_writer.c', 'pnm.c', 'tiff_cut.c',

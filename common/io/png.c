@@ -27,6 +27,7 @@ static bool is_sound_head(const uint8_t *chunk) {
 
 bool png_cut(Source *source, Packet *packet, Error *error) {
     Buffer *file = &packet->bytes;
+    const uint64_t first = source->position;
     if (!source_take(source, SIGNATURE_BYTES, "PNG", file, error))
         return false;
     for (;;) {
@@ -34,9 +35,12 @@ bool png_cut(Source *source, Packet *packet, Error *error) {
         if (!source_take(source, CHUNK_HEAD_BYTES, "PNG", file, error))
             return false;
         if (!is_sound_head(file->data + start))
-            return error_set(error, "damaged PNG: no chunk starts at byte %zu", start);
+            return error_set(error, "damaged PNG: no chunk starts at byte %zu",
+                             (size_t)(source->position - first) - CHUNK_HEAD_BYTES);
         const size_t length = big_endian_32(file->data + start);
-        if (!source_take(source, length + CRC_BYTES, "PNG", file, error))
+        const bool holds_samples = is_chunk(file->data + start, "IDAT");
+        if (!(holds_samples ? source_take_samples : source_take)(source, length + CRC_BYTES, "PNG",
+                                                                 file, error))
             return false;
         const uint8_t *chunk = file->data + start, *data = chunk + CHUNK_HEAD_BYTES;
         if (is_chunk(chunk, "IHDR") && length == HEADER_BYTES &&
@@ -64,10 +68,10 @@ static void ignore_warning(png_structp png, png_const_charp text) {
 }
 
 static void fail_reading(png_structp png, png_const_charp text) {
-    if (strcasestr(text, "memory"))
-        error_format(png_get_error_ptr(png), "out of memory while decoding a PNG");
-    else
-        error_format(png_get_error_ptr(png), "damaged PNG: %s", text);
+    Error *error = png_get_error_ptr(png);
+    const bool starved = strcasestr(text, "memory");
+    error_format(error, "%s PNG: %s", starved ? "out of memory while decoding a" : "damaged", text);
+    error->kind = starved ? ERROR_MEMORY : ERROR_FAILURE;
     png_longjmp(png, 1);
 }
 

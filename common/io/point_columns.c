@@ -78,7 +78,9 @@ static bool is_data(const Sheet *sheet, const SheetRow *row, const PointColumns 
         numbers += sheet_is_number(row->cells[column]);
     const char *x = sheet_cell(row, columns->named ? columns->x : first);
     const char *y = sheet_cell(row, columns->named ? columns->y : first + 1);
-    if (is_meant_as_number(x) && is_meant_as_number(y) && (*x || *y))
+    const bool has_frame =
+        columns->frame != NO_COLUMN && sheet_is_number(sheet_cell(row, columns->frame));
+    if (is_meant_as_number(x) && is_meant_as_number(y) && (*x || *y || has_frame))
         return true;
     if (columns->named && numbers >= 2)
         return true;

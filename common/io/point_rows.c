@@ -16,6 +16,21 @@ static bool get_optional_number(const Table *table, size_t column, float *value,
     return column == TABLE_NO_COLUMN || table_get_number(table, column, value, error);
 }
 
+static bool get_point(const PointRows *rows, PointRow *row, Error *error) {
+    const Table *table = rows->table;
+    if (rows->columns.status != TABLE_NO_COLUMN) {
+        const char *status = table->cells[rows->columns.status];
+        row->state = strcasecmp(status, "ok") == 0    ? STATE_GOING
+                     : strcasecmp(status, "new") == 0 ? STATE_NEW
+                                                      : STATE_ENDED;
+    }
+    return get_optional_count(table, rows->columns.label, &row->label, error) &&
+           table_get_number(table, rows->columns.x, &row->place.x, error) &&
+           table_get_number(table, rows->columns.y, &row->place.y, error) &&
+           get_optional_number(table, rows->columns.size, &row->size, error) &&
+           get_optional_number(table, rows->columns.angle, &row->angle, error);
+}
+
 static bool read_next(PointRows *rows, Error *error) {
     const Table *table = rows->table;
     if (!table_next_row(rows->table, &rows->has_next, error))
@@ -23,19 +38,12 @@ static bool read_next(PointRows *rows, Error *error) {
     if (!rows->has_next)
         return true;
     PointRow row = {.angle = NAN};
+    rows->next_is_blank = rows->columns.frame != TABLE_NO_COLUMN &&
+                          table_lacks_value(table, rows->columns.x) &&
+                          table_lacks_value(table, rows->columns.y);
     if (!get_optional_count(table, rows->columns.frame, &row.frame, error) ||
-        !get_optional_count(table, rows->columns.label, &row.label, error) ||
-        !table_get_number(table, rows->columns.x, &row.place.x, error) ||
-        !table_get_number(table, rows->columns.y, &row.place.y, error) ||
-        !get_optional_number(table, rows->columns.size, &row.size, error) ||
-        !get_optional_number(table, rows->columns.angle, &row.angle, error))
+        (!rows->next_is_blank && !get_point(rows, &row, error)))
         return false;
-    if (rows->columns.status != TABLE_NO_COLUMN) {
-        const char *status = table->cells[rows->columns.status];
-        row.state = strcasecmp(status, "ok") == 0    ? STATE_GOING
-                    : strcasecmp(status, "new") == 0 ? STATE_NEW
-                                                     : STATE_ENDED;
-    }
     rows->goes_back = row.frame < rows->next.frame;
     rows->next = row;
     return true;
@@ -59,7 +67,8 @@ bool point_rows_start(PointRows *rows, Table *table, Error *error) {
 
 bool point_rows_take_frame(PointRows *rows, size_t frame, Buffer *taken, Error *error) {
     while (rows->has_next && !rows->goes_back && rows->next.frame == frame)
-        if (!buffer_append(taken, &rows->next, sizeof(PointRow), error) || !read_next(rows, error))
+        if ((!rows->next_is_blank && !buffer_append(taken, &rows->next, sizeof(PointRow), error)) ||
+            !read_next(rows, error))
             return false;
     return true;
 }

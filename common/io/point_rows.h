@@ -25,7 +25,8 @@ typedef struct {
     } columns;
     bool holds_tracks;
     bool has_next;
-    bool goes_back; // `next` is of an earlier frame than the row before it
+    bool next_is_blank; // it only says that its frame has no points
+    bool goes_back;     // `next` is of an earlier frame than the row before it
     PointRow next;
 } PointRows;
 

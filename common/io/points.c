@@ -66,6 +66,13 @@ static bool append_pose(const Sheet *sheet, const SheetRow *row, const PointColu
     return buffer_append(poses, &pose, sizeof pose, error);
 }
 
+static bool is_blank_frame(const SheetRow *row, const PointColumns *columns) {
+    bool blank = columns->frame != NO_COLUMN;
+    for (size_t i = 0; i < row->count; i++)
+        blank &= i == columns->frame || sheet_is_missing_value(row->cells[i]);
+    return blank;
+}
+
 static bool append_rows(Sheet *sheet, const PointColumns *columns, Buffer *points,
                         PointNotes *notes, Error *error) {
     Buffer *poses = columns->posed ? notes->poses : NULL;
@@ -87,12 +94,12 @@ static bool append_rows(Sheet *sheet, const PointColumns *columns, Buffer *point
             !get_value(sheet, &row, columns->frame, "frame", &frame, error))
             return fail_at("line", row.line, error);
         first_frame = isnan(first_frame) ? frame : first_frame;
-        notes->frame = first_frame;
         notes->has_other_frames |= frame != first_frame;
-        if (frame == first_frame && !(get_value(sheet, &row, columns->x, "x", &x, error) &&
-                                      get_value(sheet, &row, columns->y, "y", &y, error) &&
-                                      append_point(x, y, points, error) &&
-                                      (!poses || append_pose(sheet, &row, columns, poses, error))))
+        if (frame == first_frame && !is_blank_frame(&row, columns) &&
+            !(get_value(sheet, &row, columns->x, "x", &x, error) &&
+              get_value(sheet, &row, columns->y, "y", &y, error) &&
+              append_point(x, y, points, error) &&
+              (!poses || append_pose(sheet, &row, columns, poses, error))))
             return fail_at("line", row.line, error);
     }
     return true;

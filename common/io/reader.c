@@ -1,10 +1,12 @@
 #include "common/io/reader.h"
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/io/gap.h"
 #include "common/io/points.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
 // What reader_peek() has cut.
 typedef struct {
@@ -136,6 +138,7 @@ bool packet_load_samples(Packet *packet, const char *path, bool grey, Error *err
     const Deferred deferred = packet->deferred;
     if (deferred.count == 0)
         return true;
+    packet->deferred.count = 0;
     const size_t count = grey ? raster_byte_count(&packet->raster) : deferred.count;
     Reader *reader = reader_open(path, error);
     uint8_t *samples = reader ? buffer_extend(&packet->bytes, count, error) : NULL;
@@ -146,6 +149,33 @@ bool packet_load_samples(Packet *packet, const char *path, bool grey, Error *err
                        source_ran_out(&reader->source, "Y4M", error));
     reader_close(reader);
     return done;
+}
+
+uint64_t packet_hash(const Packet *packet) {
+    const Raster *raster = &packet->raster;
+    const Chroma *chroma = &packet->chroma;
+    const uint64_t parts[] = {crc32_z(0, packet->bytes.data, packet->bytes.size),
+                              packet->bytes.size,
+                              packet->format,
+                              raster->width,
+                              raster->height,
+                              raster->channels,
+                              raster->number.kind,
+                              raster->number.size,
+                              raster->number.big_endian,
+                              raster->row_step,
+                              raster->pixel_step,
+                              raster->bottom_up,
+                              raster->white,
+                              chroma->shift_x,
+                              chroma->shift_y,
+                              chroma->full_range,
+                              (uint64_t)packet->tiff.orientation,
+                              crc32_z(0, (const uint8_t *)&packet->tiff.no_data, sizeof(float))};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = hash_number(hash, parts[i]);
+    return hash;
 }
 
 static bool cut(Reader *reader, Packet *packet, Error *error) {
@@ -191,7 +221,7 @@ static bool take_peeked(Peeked *peeked, Packet *packet, Error *error) {
     *packet = peeked->packet;
     peeked->packet = (Packet){0};
     peeked->waiting = false;
-    return peeked->sound || error_set(error, "%s", peeked->error.text);
+    return peeked->sound || error_repeat(error, &peeked->error);
 }
 
 bool reader_next(Reader *reader, Packet *packet, Error *error) {

@@ -38,6 +38,9 @@ typedef struct {
     Deferred deferred;
 } Packet;
 
+// A hash of all that decides what the packet decodes to. Its samples must be loaded.
+uint64_t packet_hash(const Packet *packet);
+
 typedef struct Reader Reader;
 
 // Opens a file, a FIFO, or stdin for "-". Reads nothing yet.

@@ -13,11 +13,13 @@
 bool source_open(Source *source, const char *path, Error *error) {
     memset(source, 0, offsetof(Source, window));
     source->is_stdin = path_is_dash(path);
-    source->descriptor = source->is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    source->descriptor =
+        source->is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->descriptor < 0)
-        return error_set(error, "%s", strerror(errno));
-    struct stat status;
+        return error_of_system(error, NULL);
+    struct stat status = {0};
     source->is_regular = fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    source->awaits_writer = !source->is_stdin && S_ISFIFO(status.st_mode);
     source->inode = source->is_regular ? status.st_ino : 0;
 #ifdef F_SETPIPE_SZ
     // A wider pipe passes a video frame in a few reads. It works as well if this is refused.
@@ -32,14 +34,23 @@ void source_close(Source *source) {
         (void)close(source->descriptor);
 }
 
+static void wait_for_bytes(const Source *source) {
+    struct pollfd wanted = {.fd = source->descriptor, .events = POLLIN};
+    while (poll(&wanted, 1, -1) < 0 && errno == EINTR)
+        ;
+}
+
 // Returns 0 only at the end of the input or after a failure.
 static size_t read_some(Source *source, uint8_t *bytes, size_t most) {
+    if (source->awaits_writer) // until one has come, a FIFO reads as empty
+        wait_for_bytes(source);
+    source->awaits_writer = false;
     while (!source->ended) {
         const ssize_t count = read(source->descriptor, bytes, most);
         if (count > 0)
             return (size_t)count;
-        if (count < 0 && errno == EAGAIN) { // the parent process left the pipe non-blocking
-            (void)poll(&(struct pollfd){.fd = source->descriptor, .events = POLLIN}, 1, -1);
+        if (count < 0 && errno == EAGAIN) {
+            wait_for_bytes(source);
         } else if (count == 0 || errno != EINTR) {
             source->failure = count < 0 ? errno : 0;
             source->ended = true;

@@ -9,18 +9,20 @@ enum { SOURCE_WINDOW = 1 << 16, SOURCE_END = -1 };
 typedef struct {
     int descriptor;
     bool is_stdin;
-    bool is_regular;   // a file on disk, not a pipe or a device
-    bool ended;        // no more will arrive
-    bool skips;        // see source_take_samples()
-    size_t skipped;    // by that
-    uint64_t inode;    // of a regular file
-    int failure;       // errno of the read that failed, or 0
-    uint64_t position; // bytes consumed so far
-    size_t next, end;  // the unconsumed part of `window`
+    bool is_regular;    // a file on disk, not a pipe or a device
+    bool awaits_writer; // a FIFO that has not been read yet
+    bool ended;         // no more will arrive
+    bool skips;         // see source_take_samples()
+    size_t skipped;     // by that
+    uint64_t inode;     // of a regular file
+    int failure;        // errno of the read that failed, or 0
+    uint64_t position;  // bytes consumed so far
+    size_t next, end;   // the unconsumed part of `window`
     uint8_t window[SOURCE_WINDOW];
 } Source;
 
-// Opens a file, a FIFO, or stdin for "-".
+// Opens a file, a FIFO, or stdin for "-". It does not wait for the writer of a FIFO, who may thus
+// open and fill two of them in any order.
 bool source_open(Source *source, const char *path, Error *error) MUST_CHECK;
 void source_close(Source *source);
 

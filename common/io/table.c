@@ -2,7 +2,9 @@
 
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/io/sheet.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +57,16 @@ bool table_start(Table *table, Source *source, Error *error) {
     return true;
 }
 
+// A copy of the source that has ended gives the bytes at hand, and never reads.
+bool table_peek(Table *table, Source *source, Error *error) {
+    source_fill(source, SOURCE_WINDOW);
+    Source copy = *source;
+    copy.ended = true;
+    const bool started = table_start(table, &copy, error);
+    table->lines.source = NULL;
+    return started;
+}
+
 void table_free(Table *table) {
     lines_free(&table->lines);
     free(table->header);
@@ -88,6 +100,11 @@ static bool refuse_cell(const Table *table, size_t column, const char *wanted, E
                      table->names[column], table->cells[column], wanted);
 }
 
+bool table_lacks_value(const Table *table, size_t column) {
+    const char *cell = table->cells[column];
+    return !isdigit((unsigned char)*cell) && sheet_is_missing_value(cell);
+}
+
 bool table_get_number(const Table *table, size_t column, float *value, Error *error) {
     double number = 0;
     if (!text_parse_number(table->cells[column], &number) || !isfinite((float)number))
@@ -104,6 +121,13 @@ bool table_get_count(const Table *table, size_t column, size_t *count, Error *er
         return refuse_cell(table, column, "a whole number from 0 up", error);
     *count = (size_t)number;
     return true;
+}
+
+bool table_check_gap(size_t from, size_t to, Error *error) {
+    enum { LONGEST_GAP = 100000 };
+    return to - from <= LONGEST_GAP ||
+           error_set(error, "number %zu follows more than %d frames without points", to,
+                     LONGEST_GAP);
 }
 
 // These two have no branch, so that a loop over them vectorises.
@@ -148,8 +172,19 @@ bool table_append_number(Buffer *out, double value, int decimals, char ending, E
     return buffer_append(out, start, (size_t)(end - start), error);
 }
 
-bool table_append_text(Buffer *out, const char *text, Error *error) {
+bool table_append_blank_row(Buffer *out, size_t frame, size_t columns, Error *error) {
+    bool ok = buffer_printf(out, error, "%zu", frame);
+    for (size_t i = 1; ok && i < columns; i++)
+        ok = buffer_printf(out, error, "\tnan");
+    return ok && buffer_append(out, "\n", 1, error);
+}
+
+bool table_append_path(Buffer *out, const char *text, Error *error) {
     static const char special[] = "\t\n\r\\", letters[] = "tnr\\";
+    // A spreadsheet would take the cell for a formula. A lone dash is none, and stands for stdin.
+    if (*text && strchr("=+-@", *text) && !path_is_dash(text) &&
+        !buffer_append(out, "./", 2, error))
+        return false;
     // Python and spreadsheets would read on to a closing quote, past tabs and line ends.
     for (bool ok = *text != '"' || buffer_append(out, "\\", 1, error); ok; text++) {
         const size_t plain = strcspn(text, special);

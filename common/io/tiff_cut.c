@@ -117,7 +117,7 @@ static bool read_notes(TiffPages *pages, TiffNotes *notes, Error *error) {
 
 bool tiff_cut(Source *source, TiffPages *pages, Packet *packet, Error *error) {
     if (pages->failed)
-        return error_set(error, "%s", pages->failure.text);
+        return error_repeat(error, &pages->failure);
     if ((pages->frames == 0 && !tiff_pages_start(pages, source, error)) ||
         !check_page(pages, error))
         return false;

@@ -33,6 +33,7 @@ note_error(thandle_t context, const char *module, const char *format, va_list ar
     text[strcspn(text, "\r\n")] = '\0';
     const bool starved = strstr(text, "No space") || strstr(text, "memory");
     error_format(handle->error, "%s TIFF: %s", starved ? "cannot decode the" : "damaged", text);
+    handle->error->kind = starved ? ERROR_MEMORY : ERROR_FAILURE;
     handle->complained = true;
 }
 

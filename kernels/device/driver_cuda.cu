@@ -44,11 +44,13 @@ size_t cuda_free_memory(Device *device) {
 void *cuda_allocate(Device *device, size_t bytes, Error *error) {
     void *memory = nullptr;
     const cudaError_t status = cudaMalloc(&memory, bytes);
-    if (status == cudaErrorMemoryAllocation)
+    if (status == cudaErrorMemoryAllocation) {
         error_format(error, "out of GPU memory (%zu MiB needed, %zu free)",
                      memory_in_mebibytes(bytes), cuda_free_memory(device) / MEBIBYTE);
-    else if (status != cudaSuccess)
+        error->kind = ERROR_MEMORY;
+    } else if (status != cudaSuccess) {
         error_format(error, "CUDA: %s", cudaGetErrorString(status));
+    }
     return status == cudaSuccess ? memory : nullptr;
 }
 

@@ -3,6 +3,8 @@
 #include "common/base/memory.h"
 #include "kernels/device/driver.h"
 
+#include <malloc.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +20,19 @@ static void host_close(Device *device) {
     free(device);
 }
 
+// What all CPU devices hold. A plan makes several allocations before it fills the first.
+static atomic_size_t bytes_held;
+
+// The system counts memory as used only once it is filled.
+static size_t bytes_unfilled(void) {
+    const size_t held = bytes_held, filled = held > 0 ? host_resident_memory() : 0;
+    return held > filled ? held - filled : 0;
+}
+
 static void *host_allocate(Device *device, size_t bytes, Error *error) {
     (void)device;
+    if (!memory_check_room(bytes > SIZE_MAX / 2 ? bytes : bytes + bytes_unfilled(), error))
+        return NULL;
     const bool huge = bytes >= 4 * HUGE_PAGE_BYTES;
     void *memory = NULL;
     if (posix_memalign(&memory, huge ? HUGE_PAGE_BYTES : ARENA_ALIGNMENT, bytes) != 0) {
@@ -28,11 +41,13 @@ static void *host_allocate(Device *device, size_t bytes, Error *error) {
     }
     if (huge)
         (void)madvise(memory, bytes, MADV_HUGEPAGE); // only a hint: fewer faults and TLB misses
+    bytes_held += malloc_usable_size(memory);
     return memory;
 }
 
 static void host_free(Device *device, void *memory) {
     (void)device;
+    bytes_held -= malloc_usable_size(memory);
     free(memory);
 }
 

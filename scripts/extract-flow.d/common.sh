@@ -15,6 +15,11 @@ escape() {
     printf -v "$1" %s "${text//$'\r'/\\r}"
 }
 
+# path_cell VARIABLE PATH: likewise, and so that a spreadsheet takes it for no formula.
+path_cell() {
+    if [[ $2 == [-+=@]* ]]; then escape "$1" "./$2"; else escape "$1" "$2"; fi
+}
+
 say() {
     local message
     escape message "$*"

@@ -115,7 +115,7 @@ print_plan() {
             status=1
             continue
         fi
-        escape video "${videos[i]}" && escape target "${targets[i]}"
+        path_cell video "${videos[i]}" && path_cell target "${targets[i]}"
         printf '%d\t%s\t\t\t\t%s\n' "$i" "$video" "$target"
     done
     return "$status"

@@ -45,7 +45,7 @@ static void code_pairs(const void *context, size_t first, size_t end, size_t wor
 
 int main(int argc, char **argv) {
     static Job job;
-    Error error = {"expected DISPARITY LEFT RIGHT..."};
+    Error error = {.text = "expected DISPARITY LEFT RIGHT..."};
     require(argc >= 4 && argc % 2 == 0, &error);
     const size_t pairs = (size_t)argc / 2 - 1, threads = host_thread_count();
     job.paths = argv + 2;

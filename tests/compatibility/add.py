@@ -12,7 +12,6 @@ from compatibility import options
 from compatibility.record import (
     RECORDS,
     SEAL,
-    attributes,
     checksums,
     copy_release,
     files_below,
@@ -20,7 +19,7 @@ from compatibility.record import (
     read_cases,
     run_case,
 )
-from support.builds import CPU
+from support.builds import CPU, PROGRAMS
 
 
 def write_table(path, header, rows):
@@ -28,22 +27,21 @@ def write_table(path, header, rows):
 
 
 def store_outputs(release, scratch):
-    """Run each command, keep what it writes, and return the attributes that git would lose."""
+    """Run each command, and keep what it writes."""
     copy = copy_release(release, scratch / "copy")
-    found = []
     for case in read_cases(release):
         folder = scratch / "runs" / case.name
         folder.mkdir(parents=True)
         link_inputs(copy, folder)
         run_case(case, CPU, folder)
         for name, path in files_below(folder).items():
-            found += [(case.name, name, *attribute) for attribute in attributes(path).items() if " -r " in case.command]
+            if path.name == ".cv-tools":  # another release makes its outputs anew
+                continue
             # extract-flow notes where a video was, and lets it move.
             data = path.read_bytes().replace(bytes(folder), b"/moved")
             for target in (case.stored / name, copy / "stored" / case.name / name):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
-    return found
 
 
 def main():
@@ -56,11 +54,8 @@ def main():
         sys.exit(f"{release} needs commands.txt and inputs/")
     shutil.rmtree(release / "stored", ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        found = store_outputs(release, Path(scratch).resolve())
-    if not found and any(" -r " in case.command for case in read_cases(release)):
-        sys.exit("no output has an origin; TMPDIR must be on a file system with extended attributes")
-    write_table(release / "attributes.tsv", ["case", "file", "attribute", "value"], found)
-    rows = [row.values() for program in options.programs() for row in options.read_options(program)]
+        store_outputs(release, Path(scratch).resolve())
+    rows = [row.values() for program in PROGRAMS for row in options.read_options(program)]
     write_table(release / "options.tsv", options.COLUMNS, rows)
     (release / SEAL).write_text(checksums(release))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from support.builds import CPU, ROOT, execute
+from support.builds import CPU, KINDS, ROOT, execute
 
 COLUMNS = ["program", "option", "letter", "values", "classic", "with"]
 
@@ -89,11 +89,7 @@ CHOICES = re.compile(r"[\w-]+(, [\w-]+)+")
 
 
 def program_path(name):
-    return (ROOT / "scripts" if name in ("extract-flow", "cv-slurm") else CPU.folder) / name
-
-
-def programs():
-    return sorted([*(path.stem for path in (ROOT / "tools").glob("cv-*.c")), "extract-flow", "cv-slurm"])
+    return (ROOT / "scripts" if KINDS[name] == "script" else CPU.folder) / name
 
 
 def entries(text):

@@ -82,8 +82,3 @@ def run_case(case, tools, folder):
     """Run the command, which must give its status and leave stdout empty."""
     done = execute(["bash", "-e", "-o", "pipefail", "-c", case.command], cwd=folder, env=settings(tools, folder))
     assert (done.returncode, done.stdout) == (case.status, b""), f"{case.command}\n{done.stderr.decode()}"
-
-
-def attributes(path):
-    """Those of a file's extended attributes that are ours."""
-    return {name: os.getxattr(path, name).decode() for name in os.listxattr(path) if name.startswith("user.cv-tools")}

@@ -1,11 +1,10 @@
 // What the command line brings. The input is a list for -l, and each of its first lines is also an
 // output template, a shard and a value of every type of option. No path in it is opened.
+#include "common/cli/arguments.h"
 #include "common/base/image.h"
 #include "common/base/path.h"
-#include "common/cli/input_list.h"
-#include "common/cli/naming.h"
-#include "common/cli/option_value.h"
-#include "common/cli/shared_options.h"
+#include "common/batch/template.h"
+#include "common/io/path_list.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/eval/bounds.h"
 
@@ -35,11 +34,11 @@ static const Option OPTIONS[] = {
 static Error error;
 
 static void read_list(const char *path, Outcome *outcome) {
-    InputList list = {0};
-    if (outcome_step(outcome, input_list_read(path, &list, &outcome->error))) {
-        CHECK(list.path_count > 0 && !(list.holds_pairs && list.path_count % 2 == 1),
-              "the list has %zu paths", list.path_count);
-        for (size_t i = 0; i < list.path_count; i++) {
+    PathList list = {0};
+    if (outcome_step(outcome, path_list_read(path, &list, &outcome->error))) {
+        CHECK(list.count > 0 && !(list.holds_pairs && list.count % 2 == 1),
+              "the list has %zu paths", list.count);
+        for (size_t i = 0; i < list.count; i++) {
             CHECK(*list.paths[i] && !strpbrk(list.paths[i], "\t\r\n"), "path %zu is '%s'", i,
                   list.paths[i]);
             // Only a list that comes from stdin may not name it.
@@ -51,8 +50,7 @@ static void read_list(const char *path, Outcome *outcome) {
             outcome_add(outcome, list.paths[i], strlen(list.paths[i]) + 1);
         }
     }
-    buffer_free(&list.text);
-    free(list.paths);
+    path_list_free(&list);
 }
 
 static bool is_in_range(const Option *option, const Value *value) {
@@ -76,23 +74,22 @@ static bool is_in_range(const Option *option, const Value *value) {
 static void try_value(const Option *option, const char *text) {
     Value value, again;
     *error.text = '\0';
-    if (!option_value_parse(option, text, &value, &error)) {
+    if (!option_parse(option, text, &value, &error)) {
         CHECK(*error.text, "%s refuses '%s' with no message", option->name, text);
         return;
     }
     CHECK(is_in_range(option, &value), "%s takes '%s'", option->name, text);
-    const Phrase shown = option_value_text(option, &value);
-    CHECK(option_value_parse(option, shown.text, &again, &error), "%s", error.text);
-    CHECK(strcmp(option_value_text(option, &again).text, shown.text) == 0, "%s changes '%s'",
+    const Phrase shown = option_text(option, &value);
+    CHECK(option_parse(option, shown.text, &again, &error), "%s", error.text);
+    CHECK(strcmp(option_text(option, &again).text, shown.text) == 0, "%s changes '%s'",
           option->name, shown.text);
 }
 
 static void try_shard(const char *text) {
-    SharedSettings shared = {.shard = text};
-    const Selection *selection = &shared.invocation.selection;
+    Invocation invocation = {.shard_text = text};
     *error.text = '\0';
-    CHECK(shared_options_parse_shard(&shared, &error) ? selection->shard < selection->shard_count
-                                                      : *error.text != '\0',
+    CHECK(arguments_parse_shard(&invocation, &error) ? invocation.shard < invocation.shard_count
+                                                     : *error.text != '\0',
           "the shard '%s' is out of range, or refused with no message", text);
 }
 
@@ -118,21 +115,25 @@ static char *expand(const char *pattern, size_t number, const char *path) {
     Buffer name = {0};
     const NameParts parts = {
         .number = number, .input_path = path, .partner_path = path, .axis = 'x'};
-    CHECK(naming_expand(pattern, &parts, &name, &error), "%s", error.text);
+    CHECK(template_expand(pattern, &parts, &name, &error), "%s", error.text);
     CHECK(strlen((char *)name.data) + 1 == name.size, "'%s' puts a NUL into a name", pattern);
     return (char *)name.data;
 }
 
 static void try_template(const char *pattern, const char *path) {
-    TemplateKind kind;
+    TemplateFields kind;
     *error.text = '\0';
-    if (!naming_inspect(pattern, &kind, &error)) {
+    if (!template_inspect(pattern, &kind, &error)) {
         CHECK(*error.text, "'%s' is refused with no message", pattern);
         return;
     }
     char *first = expand(pattern, 1, path), *later = expand(pattern, SIZE_MAX, path);
     CHECK(kind.by_index == (strcmp(first, later) != 0), "'%s' gives %s and %s", pattern, first,
           later);
+    Buffer folder = {0};
+    CHECK(template_fixed_folder(pattern, &folder, &error), "%s", error.text);
+    CHECK(memcmp(folder.data, first, folder.size - 1) == 0, "%s is not in %s", first, folder.data);
+    buffer_free(&folder);
     free(first);
     free(later);
 }

@@ -13,6 +13,7 @@ typedef void FuzzTarget(const uint8_t *data, size_t size);
 FuzzTarget fuzz_pnm, fuzz_y4m, fuzz_arrays, fuzz_png_jpeg, fuzz_bmp, fuzz_tiff; // frames.c
 FuzzTarget fuzz_points, fuzz_tables, fuzz_geometry;                             // texts.c
 FuzzTarget fuzz_arguments;                                                      // arguments.c
+FuzzTarget fuzz_batch;                                                          // batch.c
 
 // What one reading came to. It starts zeroed.
 typedef struct {

@@ -1,14 +1,7 @@
-eval_parsers = []
-foreach name : ['bounds', 'scoreboard', 'tally', 'tracks']
-  eval_parsers += files('../../tools/eval' / name + '.c')
-endforeach
-
 # The targets watch allocations and serve a pipe's bytes, so those calls are routed to them.
 fuzz_dep = declare_dependency(
-  dependencies: [check_dep, viz_dep],
-  sources: files('arguments.c', 'frames.c', 'ration.c', 'readings.c', 'targets.c', 'texts.c'),
-  link_with: static_library('eval_parsers', eval_parsers, dependencies: viz_dep,
-                            build_by_default: false),
+  dependencies: [check_dep, folder_deps['eval']],
+  sources: files('arguments.c', 'batch.c', 'frames.c', 'ration.c', 'readings.c', 'targets.c', 'texts.c'),
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=read',
 )
 

@@ -68,7 +68,7 @@ void outcome_add(Outcome *outcome, const void *bytes, size_t count) {
 bool outcome_step(Outcome *outcome, bool done) {
     char *text = outcome->error.text;
     CHECK(done || (*text && !strchr(text, '\n')), "a failure's message is '%s'", text);
-    outcome->out_of_memory |= !done && strstr(text, "out of memory");
+    outcome->out_of_memory |= !done && outcome->error.kind == ERROR_MEMORY;
     outcome_add(outcome, &done, sizeof done);
     *text = '\0';
     return done;

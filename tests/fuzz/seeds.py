@@ -147,8 +147,16 @@ def arguments() -> Iterator[bytes]:
     yield b"0.5, 1,3\nbad0.5=10,Fl-all = 2\n1\ndensity=90"
 
 
+def batch() -> Iterator[bytes]:
+    yield b"".join(b"\n1" + b" %016x" % number * 7 for number in (1, 2, 1)) + b"\n1 00"
+    yield b"left_1.png\nleft_2.png\nright_0.png\nright_1.png"
+    yield b"000000_10.png\n000001_10.png\n000001_11.png\n000002_10.png"
+    yield b"a/0\na/2\na/3\na/4\na/5\na/7"
+    yield b"1.1.png\n1.05.png\n1.15.png\n1305031102.175304.png"
+
+
 FRAME_GENERATORS = (pnm, y4m, arrays, png_jpeg, bmp, tiff)
-GENERATORS = (*FRAME_GENERATORS, points, tables, geometry, arguments)
+GENERATORS = (*FRAME_GENERATORS, points, tables, geometry, arguments, batch)
 TARGETS = [generator.__name__ for generator in GENERATORS]
 
 

@@ -16,6 +16,7 @@ static const struct {
     {"bmp", fuzz_bmp},           {"tiff", fuzz_tiff},
     {"points", fuzz_points},     {"tables", fuzz_tables},
     {"geometry", fuzz_geometry}, {"arguments", fuzz_arguments},
+    {"batch", fuzz_batch},
 };
 
 static FuzzTarget *chosen;

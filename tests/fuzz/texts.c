@@ -4,6 +4,7 @@
 #include "common/io/homography.h"
 #include "common/io/keypoints.h"
 #include "common/io/match_rows.h"
+#include "common/io/point_rows.h"
 #include "common/io/scene.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/eval/tracks.h"
@@ -54,47 +55,40 @@ void fuzz_points(const uint8_t *data, size_t size) {
     fuzz_parse(read_positions, data, size);
 }
 
-static void add_keypoints(Outcome *outcome, const Keypoints *points) {
-    CHECK(points->type && points->places.size == points->count * sizeof(Point) &&
-              points->descriptors.size == points->count * points->descriptor_size,
+static void add_keypoints(Outcome *outcome, const Buffer *frame) {
+    const Keypoints *points = (const Keypoints *)frame->data;
+    const size_t places = points->count * sizeof(Point);
+    CHECK(*keypoints_type(points) &&
+              frame->size == sizeof *points + places + points->count * points->descriptor_size,
           "%zu points do not match their storage", points->count);
-    add_floats(outcome, &points->places);
-    outcome_add(outcome, points->descriptors.data, points->descriptors.size);
+    add_floats(outcome, &(Buffer){.data = frame->data + sizeof *points, .size = places});
+    outcome_add(outcome, frame->data, frame->size);
 }
 
-static void read_keypoints(const char *path, bool surveys, Outcome *outcome) {
+// Parses every `stride`th frame, and passes the rest.
+static void read_keypoints(const char *path, int stride, Outcome *outcome) {
     Error *error = &outcome->error;
     Reader *file = reader_open(path, error);
-    KeypointReader reader = {.from_zero = surveys};
-    Keypoints points = {0};
-    bool sound = outcome_step(outcome, file != NULL), several = false;
-    if (sound && surveys)
+    KeypointReader *reader = file ? keypoints_open(reader_source(file), error) : NULL;
+    Buffer points = {0};
+    bool sound = outcome_step(outcome, reader != NULL);
+    for (int frame = 1; sound && frame < MOST_FRAMES && !keypoints_at_end(reader); frame++) {
         sound =
-            outcome_step(outcome, keypoints_survey(&reader, reader_source(file), &several, error));
-    for (int frame = 0; sound && frame < MOST_FRAMES && !keypoints_at_end(&reader); frame++) {
-        sound = outcome_step(outcome, keypoints_next(&reader, reader_source(file), &points, error));
-        CHECK(sound || keypoints_at_end(&reader), "a failed reader goes on");
-        if (sound)
+            outcome_step(outcome, keypoints_next(reader, frame % stride ? NULL : &points, error));
+        if (sound && frame % stride == 0)
             add_keypoints(outcome, &points);
     }
-    keypoints_free(&points);
-    keypoints_close(&reader);
+    buffer_free(&points);
+    keypoints_close(reader);
     reader_close(file);
 }
 
 static void read_keypoint_frames(const char *path, Outcome *outcome) {
-    read_keypoints(path, false, outcome);
+    read_keypoints(path, 1, outcome);
 }
 
-static void survey_keypoint_frames(const char *path, Outcome *outcome) {
-    read_keypoints(path, true, outcome);
-}
-
-static void read_single_keypoints(const char *path, Outcome *outcome) {
-    Keypoints points = {0};
-    if (outcome_step(outcome, keypoints_read_single(path, &points, &outcome->error)))
-        add_keypoints(outcome, &points);
-    keypoints_free(&points);
+static void skip_keypoint_frames(const char *path, Outcome *outcome) {
+    read_keypoints(path, 2, outcome);
 }
 
 static bool take_rows(Table *table, Outcome *outcome) {
@@ -119,53 +113,46 @@ static bool take_matches(Table *table, Outcome *outcome) {
                 match_rows_advance(&rows, &outcome->error);
         outcome_add(outcome, ends, sound ? sizeof ends : 0);
     }
-    return sound && match_rows_check_end(&rows, "pictures", &outcome->error);
+    return sound && match_rows_check_end(&rows, &outcome->error);
 }
 
-// A row's position picks a pixel of the truth.
-static bool score_tracks(Table *table, Outcome *outcome) {
-    static float vectors[3][4][2];
-    const Image flow = {
-        .width = 4, .height = 3, .channels = 2, .type = SAMPLE_F32, .data = vectors};
-    Tracks tracks;
-    Tally tally = {0};
-    bool sound = tracks_start(&tracks, table, &outcome->error);
-    while (sound && tracks.rows.has_next && tracks.steps < MOST_FRAMES)
-        sound = tracks_score_step(&tracks, &flow, &(Image){0}, &(Thresholds){0}, &tally,
-                                  &outcome->error);
-    sound = sound && tracks_check_end(&tracks, &outcome->error);
-    tracks_free(&tracks);
-    CHECK(tally.known <= tally.samples && isfinite(tally.error_sum), "the tally is unsound");
-    outcome_add(outcome, &tally, sizeof tally);
-    return sound;
-}
-
-static void read_table(const char *path, bool scores, Outcome *outcome) {
+static void read_table_to_draw(const char *path, Outcome *outcome) {
     Reader *file = reader_open(path, &outcome->error);
     Table table = {0};
     outcome_step(outcome,
                  file && table_start(&table, reader_source(file), &outcome->error) &&
-                     (table_holds_matches(&table)            ? take_matches
-                      : scores && table_holds_tracks(&table) ? score_tracks
-                                                             : take_rows)(&table, outcome));
+                     (table_holds_matches(&table) ? take_matches : take_rows)(&table, outcome));
     table_free(&table);
     reader_close(file);
 }
 
-static void read_table_to_draw(const char *path, Outcome *outcome) {
-    read_table(path, false, outcome);
-}
-
-static void read_table_to_score(const char *path, Outcome *outcome) {
-    read_table(path, true, outcome);
+// A row's position picks a pixel of the truth.
+static void score_tracks(const char *path, Outcome *outcome) {
+    static float vectors[3][4][2];
+    const Image flow = {
+        .width = 4, .height = 3, .channels = 2, .type = SAMPLE_F32, .data = vectors};
+    FrameStream stream = {0};
+    Packet step = {0};
+    Tally tally = {0};
+    bool sound = true;
+    frame_stream_open(&stream, &TRACK_READER, path, NULL);
+    while (sound && !frame_stream_is_over(&stream) && stream.next < MOST_FRAMES)
+        sound =
+            frame_stream_next(&stream, &step)
+                ? tracks_score(&step, &flow, &(Image){0}, &(Thresholds){0}, &tally, &outcome->error)
+                : error_repeat(&outcome->error, &stream.error);
+    outcome_step(outcome, sound);
+    frame_stream_close(&stream);
+    buffer_free(&step.bytes);
+    CHECK(tally.known <= tally.samples && isfinite(tally.error_sum), "the tally is unsound");
+    outcome_add(outcome, &tally, sizeof tally);
 }
 
 void fuzz_tables(const uint8_t *data, size_t size) {
-    fuzz_parse(read_table_to_score, data, size);
-    (void)fuzz_parse_again(read_table_to_draw);
+    fuzz_parse(score_tracks, data, size);
+    fuzz_parse(read_table_to_draw, data, size);
     fuzz_parse(read_keypoint_frames, data, size);
-    (void)fuzz_parse_again(survey_keypoint_frames);
-    (void)fuzz_parse_again(read_single_keypoints);
+    (void)fuzz_parse_again(skip_keypoint_frames);
 }
 
 static void read_calibration(const char *path, Cameras cameras, Outcome *outcome) {
@@ -192,8 +179,11 @@ static void read_named_cameras(const char *path, Outcome *outcome) {
 }
 
 static void read_homography(const char *path, Outcome *outcome) {
-    Homography found;
-    if (!outcome_step(outcome, homography_read_file(path, &found, &outcome->error)))
+    Homography found = {0};
+    Reader *file = reader_open(path, &outcome->error);
+    const bool sound = file && homography_read(reader_source(file), &found, &outcome->error);
+    reader_close(file);
+    if (!outcome_step(outcome, sound))
         return;
     for (size_t i = 0; i < COUNT_OF(found.m); i++)
         CHECK(isfinite(found.m[i]), "entry %zu is %g", i, found.m[i]);

@@ -22,8 +22,8 @@ shim_dep = declare_dependency(
   ),
 )
 
-foreach name, sources : device_tools
-  test_programs += executable(name, sources, dependencies: [support_dep, shim_dep],
+foreach name, parts : device_tools
+  test_programs += executable(name, dependencies: [parts, shim_dep],
                               build_by_default: false)
 endforeach
 foreach name, sources : stage_tests

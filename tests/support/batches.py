@@ -4,11 +4,13 @@ import functools
 import subprocess
 
 import numpy as np
+import pytest
 
-from support.builds import ENVIRONMENT
+from support.builds import ENVIRONMENT, execute
 from support.files import read_flo, save
 from support.scenes import texture
 
+RECORD = ".cv-tools"
 FLOW = ["cv-farneback", "--iterations", 3]
 
 
@@ -36,12 +38,28 @@ def motions(data):
 
 
 def files_in(folder):
-    """Hidden ones too."""
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    """Hidden ones too, but for the record of -r."""
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.name != RECORD)
 
 
 def contents(folder):
     return {name: (folder / name).read_bytes() for name in files_in(folder)}
+
+
+def identities(folder):
+    return {name: ((folder / name).stat().st_ino, (folder / name).stat().st_mtime_ns) for name in files_in(folder)}
+
+
+def rewritten(before, folder):
+    return sorted(name for name, identity in identities(folder).items() if before.get(name) != identity)
+
+
+def in_own_mounts(script, *arguments):
+    """Runs a shell script that may mount file systems, which no one else sees."""
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if execute([*unshare, "mount -t tmpfs none /tmp"]).returncode != 0:
+        pytest.skip("cannot mount a small file system here")
+    return execute([*unshare, script, "sh", *arguments], env={"CV_DEVICE": "cpu"})
 
 
 def start(tools, tool, *arguments, **options):

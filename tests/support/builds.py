@@ -11,6 +11,10 @@ DATA = ROOT / "data"
 RELEASE = Path(os.environ.get("CV_BUILD", ROOT / "build")).resolve()
 SANITIZED = Path(os.environ.get("CV_SANITIZED_BUILD", ROOT / "build-sanitize")).resolve()
 THREADS = Path(os.environ.get("CV_THREADS_BUILD", ROOT / "build-threads")).resolve()
+# By name: "frames" on a device, other input on a "device", the "host" alone, or a "script".
+KINDS = dict(line.split("\t")[:2] for line in (ROOT / "tools/list.tsv").read_text().splitlines()[1:])
+PROGRAMS = sorted(KINDS)
+TOOLS = [name for name in PROGRAMS if KINDS[name] != "script"]
 SKIPPED = 77
 SANITIZER_FINDING = 99
 ENVIRONMENT = {

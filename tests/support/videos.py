@@ -53,8 +53,10 @@ def causes(done):
 
 
 def results(folder):
-    """The files below `folder`, less extract-flow's own records."""
-    paths = (path for path in folder.rglob("*") if path.is_file() and ".extract-flow" not in path.parts)
+    """The files below `folder`, less the records of extract-flow and of -r."""
+    paths = (
+        path for path in folder.rglob("*") if path.is_file() and not {".extract-flow", ".cv-tools"} & set(path.parts)
+    )
     return {str(path.relative_to(folder)): path for path in paths}
 
 

@@ -24,7 +24,7 @@ static Source *open_bytes(const void *bytes, size_t size) {
 
 // `expected` has a | after each line, and then the error if there is one.
 static void check_lines(const char *bytes, size_t size, const char *expected) {
-    Error error = {""};
+    Error error = {0};
     Lines lines = {.source = open_bytes(bytes, size)};
     Buffer seen = {0};
     for (char *line = NULL; lines_next(&lines, &line, &error) && line;)
@@ -107,7 +107,7 @@ static void test_table_round_trip(void) {
         const float number = random_number();
         const int decimals = random_int(0, TABLE_MAX_DECIMALS);
         (void)snprintf(rows[i].number, sizeof rows[i].number, "%.*f", decimals, number);
-        CHECK(table_append_text(&text, rows[i].name, &error) &&
+        CHECK(table_append_path(&text, rows[i].name, &error) &&
                   buffer_append(&text, "\t", 1, &error) &&
                   table_append_number(&text, number, decimals, '\n', &error),
               "%s", error.text);
@@ -124,8 +124,9 @@ static void test_table_round_trip(void) {
                   number == (float)strtod(rows[i].number, NULL),
               "%s comes back as %s", rows[i].number, table.cells[1]);
         unescape(table.cells[0]);
-        CHECK(strcmp(table.cells[0], rows[i].name) == 0, "'%s' comes back as '%s'", rows[i].name,
-              table.cells[0]);
+        const size_t shield = *rows[i].name == '-' && rows[i].name[1] ? strlen("./") : 0;
+        CHECK(strcmp(table.cells[0] + shield, rows[i].name) == 0, "'%s' comes back as '%s'",
+              rows[i].name, table.cells[0]);
     }
     table_free(&table);
     buffer_free(&text);

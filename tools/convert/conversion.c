@@ -1,8 +1,5 @@
 #include "tools/convert/conversion.h"
 
-#include "common/cli/folder.h"
-#include "common/cli/option_value.h"
-#include "common/cli/pipeline.h"
 #include "common/cli/report.h"
 #include "common/io/encode.h"
 #include "tools/convert/samples.h"
@@ -23,7 +20,7 @@ typedef struct {
 // Whoever reads a stream of pictures takes it for a video, which has one size.
 static bool check_size(void *context, Item *item, Error *error) {
     Converter *converter = context;
-    const Input *input = item->inputs[0];
+    const InputFrame *input = item->inputs[0];
     const Image *picture = &input->image;
     if (converter->settings.kind != KIND_IMAGE || !converter->one_output)
         return true;
@@ -51,19 +48,19 @@ static bool encode_image(const Converter *converter, const Image *image, Encodin
     return done;
 }
 
-static bool encode_axis(const Converter *converter, const Input *input, Encoding *encoding,
+static bool encode_axis(const Converter *converter, const InputFrame *input, Encoding *encoding,
                         Error *error) {
     size_t clipped = 0;
-    if (!encode_flow_axis(&input->image, encoding->destination, converter->settings.bound,
+    if (!encode_flow_axis(&input->image, encoding->output, converter->settings.bound,
                           &encoding->body, &clipped, error))
         return false;
     if (clipped > 0)
         report_warning("%s: %zu values of %c were clipped to %g px; raise --bound", input->name,
-                       clipped, encoding->destination == 0 ? 'u' : 'v', converter->settings.bound);
+                       clipped, encoding->output == 0 ? 'u' : 'v', converter->settings.bound);
     return true;
 }
 
-static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
+static bool encode(const void *context, Item *item, Encoding *encoding, Error *error) {
     const Converter *converter = context;
     const Image *image = &item->inputs[0]->image;
     const Format format = converter->format;
@@ -80,61 +77,56 @@ static bool encode(const void *context, const Item *item, Encoding *encoding, Er
     }
 }
 
-static bool check_points(const Pipeline *pipeline, Error *error) {
-    for (size_t i = 0; i < pipeline->operand_count; i++)
-        if (folder_exists(pipeline->operands[i]))
-            return error_set(error, "%s is a folder; name the point lists in it, as with *.csv",
-                             pipeline->operands[i]);
+static bool check_points(const Inputs *inputs, Error *error) {
+    for (size_t i = 0; i < inputs_operand_count(inputs); i++)
+        if (folder_exists(inputs_operand(inputs, i)))
+            return error_usage(error, "%s is a folder; name the point lists in it, as with *.csv",
+                               inputs_operand(inputs, i));
     return true;
 }
 
-static bool add_second_axis(Pipeline *pipeline, Error *error) {
-    const char *path = pipeline->destinations[0].path;
-    if (!path || !strstr(path, "%a"))
-        return error_set(error, "flow as jpg is two pictures; name them as in -o flow_%%a_%%s.jpg");
-    pipeline_split_axes(pipeline);
+static bool add_second_axis(Batch *batch, Error *error) {
+    if (!batch->outputs[0].fields.by_axis)
+        return error_usage(error,
+                           "flow as jpg is two pictures; name them as in -o flow_%%a_%%s.jpg");
+    batch_split_axes(batch);
     return true;
 }
 
-// `word` names the format, or is NULL for the kind's default.
-static bool plan(Converter *converter, const char *word, Pipeline *pipeline, Error *error) {
+static bool configure(Converter *converter, Batch *batch, Error *error) {
     static const Content contents[] = {[KIND_IMAGE] = CONTENT_COLOUR,
                                        [KIND_FLOW] = CONTENT_FLOW,
                                        [KIND_DISPARITY] = CONTENT_DISPARITY,
                                        [KIND_POINTS] = CONTENT_POINTS};
+    const char *word = batch->invocation.format_word; // NULL for the kind's default
     const Format asked = word ? format_from_name(word) : FORMAT_UNKNOWN;
-    if (pipeline_reads_terminal(pipeline))
-        return error_set(error,
-                         "nothing to convert: name a file or pipe one in (-h shows examples)");
-    if (!pipeline_check_stdin(pipeline, error))
-        return false;
     if (converter->settings.kind == KIND_AUTO)
-        converter->settings.kind =
-            kind_infer(asked, pipeline->operands, pipeline->operand_count, &pipeline->opened);
+        converter->settings.kind = kind_infer(asked, batch->inputs);
     const Kind kind = converter->settings.kind;
     const Format format = converter->format = word ? asked : kind_formats(kind)[0];
-    if (!kind_has_format(kind, format))
-        return error_set(error, "cannot write %s as %s; its formats are %s", KIND_NAMES[kind], word,
-                         phrase_of_formats(kind_formats(kind)).text);
+    if (!formats_include(kind_formats(kind), format))
+        return error_usage(error, "cannot write %s as %s; its formats are %s", KIND_NAMES[kind],
+                           word, phrase_of_formats(kind_formats(kind)).text);
     report_detail("converting %s to %s", KIND_NAMES[kind], word ? word : format_name(format));
-    pipeline->content = word && strcasecmp(word, "pgm") == 0 ? CONTENT_GREY : contents[kind];
-    // The pipeline treats every table alike.
-    pipeline->destinations[0].format = format == FORMAT_CSV ? FORMAT_TSV : format;
+    const Content content = word && strcasecmp(word, "pgm") == 0 ? CONTENT_GREY : contents[kind];
+    batch_set_content(batch, content);
+    batch->parameters = hash_number(batch->parameters, content);
+    if (!batch_set_output(batch, batch->invocation.output, format, error))
+        return false;
+    batch->shows_numbers = false;
+    converter->one_output = template_is_fixed(batch->outputs[0].fields);
     if (kind == KIND_POINTS)
-        return check_points(pipeline, error);
-    return kind != KIND_FLOW || format != FORMAT_JPEG || add_second_axis(pipeline, error);
+        return check_points(batch->inputs, error);
+    return kind != KIND_FLOW || format != FORMAT_JPEG || add_second_axis(batch, error);
 }
 
-int conversion_run(const ConvertSettings *settings, const Invocation *invocation) {
-    Converter converter = {.settings = *settings,
-                           .one_output = !invocation->output || !strchr(invocation->output, '%')};
-    Pipeline pipeline = pipeline_for(invocation);
+int conversion_run(Batch *batch, void *settings) {
+    Converter converter = {.settings = *(const ConvertSettings *)settings};
     Error error;
-    pipeline.tool = &converter;
-    pipeline.compute = check_size;
-    pipeline.encode = encode;
-    if (plan(&converter, invocation->format_word, &pipeline, &error))
-        return pipeline_run(&pipeline);
-    reader_close(pipeline.opened);
-    return report_exit(EXIT_USAGE, &error);
+    batch->tool = &converter;
+    batch->worker.compute = check_size;
+    batch->encode = encode;
+    return batch_check_stdin(batch, &error) && configure(&converter, batch, &error)
+               ? batch_run(batch)
+               : report_failure(&error);
 }

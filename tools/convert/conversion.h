@@ -1,7 +1,7 @@
 // One run of cv-convert.
 #pragma once
 
-#include "common/cli/options.h"
+#include "common/batch/batch.h"
 #include "tools/convert/kind.h"
 
 typedef struct {
@@ -10,4 +10,4 @@ typedef struct {
 } ConvertSettings;
 
 // Checks the usage, does the run, and returns the exit status.
-int conversion_run(const ConvertSettings *settings, const Invocation *invocation);
+int conversion_run(Batch *batch, void *settings);

@@ -1,13 +1,7 @@
 #include "tools/convert/kind.h"
 
-#include "common/base/path.h"
 #include "common/cli/report.h"
 #include "common/io/decode.h"
-
-#include <dirent.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 const char *const KIND_NAMES[] = {"auto", "image", "flow", "disparity", "points", NULL};
 
@@ -24,11 +18,8 @@ const Format *kind_formats(Kind kind) {
     return formats[kind];
 }
 
-bool kind_has_format(Kind kind, Format format) {
-    const Format *offered = kind_formats(kind);
-    while (*offered != FORMAT_UNKNOWN && *offered != format)
-        offered++;
-    return *offered != FORMAT_UNKNOWN;
+static bool kind_has_format(Kind kind, Format format) {
+    return formats_include(kind_formats(kind), format);
 }
 
 // The third channel of KITTI's flow is 1 where a pixel is known, and else 0.
@@ -72,7 +63,7 @@ static Kind kind_of_picture(const Image *picture, Format from, Format to) {
 static Kind kind_of_input(Reader *reader, Format format) {
     if (reader_holds_text(reader))
         return format == FORMAT_UNKNOWN || format == FORMAT_NPY ? KIND_POINTS : KIND_AUTO;
-    Error ignored; // the pipeline meets it again, and reports it
+    Error ignored; // the batch meets it again, and reports it
     Image image = {0};
     const Packet *packet = reader_peek(reader);
     Kind kind = KIND_AUTO;
@@ -84,32 +75,15 @@ static Kind kind_of_input(Reader *reader, Format format) {
     return kind;
 }
 
-static Kind kind_of_file(const char *path, Format format) {
-    Error ignored;
-    Reader *reader = reader_open(path, &ignored);
-    const Kind kind = reader ? kind_of_input(reader, format) : KIND_AUTO;
-    reader_close(reader);
-    return kind;
-}
+typedef struct {
+    Format format;
+    Kind kind;
+} Guess;
 
-static Kind kind_of_folder(const char *folder, Format format) {
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, versionsort);
-    Kind kind = KIND_AUTO;
-    Buffer path = {0};
-    Error ignored;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        path.size = 0;
-        if (kind == KIND_AUTO && name[0] != '.' &&
-            buffer_printf(&path, &ignored, "%s/%s", folder, name) &&
-            format_is_raster_file((const char *)path.data))
-            kind = kind_of_file((const char *)path.data, format);
-        free(entries[i]);
-    }
-    free(entries);
-    buffer_free(&path);
-    return kind;
+static bool guess_kind(void *context, Reader *file) {
+    Guess *guess = context;
+    guess->kind = kind_of_input(file, guess->format);
+    return guess->kind != KIND_AUTO;
 }
 
 // KIND_AUTO where several kinds have the format.
@@ -123,21 +97,10 @@ static Kind kind_of_format(Format format) {
     return found;
 }
 
-Kind kind_infer(Format format, char *const *operands, size_t operand_count, Reader **opened) {
-    Kind kind = kind_of_format(format);
-    for (size_t i = 0; kind == KIND_AUTO && i < operand_count; i++) {
-        struct stat status = {0};
-        Error ignored;
-        if (!path_is_dash(operands[i]) && stat(operands[i], &status) != 0)
-            continue;
-        if (S_ISDIR(status.st_mode))
-            kind = kind_of_folder(operands[i], format);
-        else if (S_ISREG(status.st_mode))
-            kind = kind_of_file(operands[i], format);
-        else if (i == 0 && (*opened = reader_open(operands[0], &ignored)))
-            kind = kind_of_input(*opened, format);
-    }
-    return kind != KIND_AUTO && (format == FORMAT_UNKNOWN || kind_has_format(kind, format))
-               ? kind
-               : KIND_IMAGE;
+Kind kind_infer(Format format, Inputs *inputs) {
+    Guess guess = {format, kind_of_format(format)};
+    const bool found = guess.kind != KIND_AUTO ||
+                       inputs_probe(inputs, 1, format_is_raster_file, guess_kind, &guess);
+    return found && (format == FORMAT_UNKNOWN || kind_has_format(guess.kind, format)) ? guess.kind
+                                                                                      : KIND_IMAGE;
 }

@@ -1,23 +1,25 @@
 #include "tools/depth/ranging.h"
 
-#include "common/cli/pipeline.h"
 #include "common/cli/report.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static bool check_usage(const DepthSettings *settings, const Invocation *invocation,
-                        const Pipeline *pipeline, Error *error) {
-    const char *calibration = settings->calibration_path;
+static bool configure(const DepthSettings *settings, Batch *batch, Error *error) {
+    const char *calibration = settings->calibration_path, *colour = settings->colour_path;
     if (!calibration && (isnan(settings->focal) || isnan(settings->baseline)))
-        return error_set(error, "give -c CALIB, or both --focal and --baseline");
-    if (settings->colour_path &&
-        (invocation->format != FORMAT_PLY || invocation->operand_count > 1))
-        return error_set(
+        return error_usage(error, "give -c CALIB, or both --focal and --baseline");
+    batch_add_side_input(batch, calibration);
+    batch_set_content(batch, CONTENT_DISPARITY);
+    if (!colour)
+        return true;
+    if (batch->invocation.format != FORMAT_PLY || inputs_operand_count(batch->inputs) > 1)
+        return error_usage(
             error, "--colour goes with ply output and one file, folder or stream of disparity");
-    if (pipeline_reads_terminal(pipeline))
-        return error_set(error, "no disparity: name a file or pipe one in (-h shows examples)");
-    return pipeline_check_stdin(pipeline, error);
+    batch->layout.grouping = GROUP_ZIPPED;
+    batch->layout.readers[1] = frame_reader_for(CONTENT_COLOUR);
+    Buffer both = {0};
+    return buffer_printf(&both, error, "%s%c%s", inputs_operand(batch->inputs, 0), '\0', colour) &&
+           inputs_replace(batch->inputs, &both, 2, error);
 }
 
 static double given_or(float given, double otherwise) {
@@ -59,7 +61,7 @@ static bool check_size(void *context, Item *item, Error *error) {
                      camera->height);
 }
 
-static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
+static bool encode(const void *context, Item *item, Encoding *encoding, Error *error) {
     const Geometry *geometry = &((const DepthSettings *)context)->geometry;
     const Image *disparity = &item->inputs[0]->image;
     if (encoding->format != FORMAT_PLY)
@@ -77,26 +79,16 @@ static void report_geometry(const Geometry *geometry, Format format) {
         report_detail("principal point (%g, %g)", camera->centre_x, camera->centre_y);
 }
 
-int ranging_run(const DepthSettings *given, const Invocation *invocation) {
-    DepthSettings settings = *given;
+int ranging_run(Batch *batch, void *context) {
+    DepthSettings *settings = context;
+    const Format format = batch->invocation.format;
     Error error;
-    char *with_colour[] = {invocation->operands[0], (char *)settings.colour_path};
-    Pipeline pipeline = pipeline_for(invocation);
-    if (settings.colour_path) {
-        pipeline.operands = with_colour;
-        pipeline.operand_count = COUNT_OF(with_colour);
-        pipeline.grouping = GROUP_ZIPPED;
-    }
-    pipeline.side_inputs[0] = settings.calibration_path;
-    pipeline.content = CONTENT_DISPARITY;
-    pipeline.partner_content = CONTENT_COLOUR;
-    pipeline.tool = &settings;
-    pipeline.compute = check_size;
-    pipeline.encode = encode;
-    if (!check_usage(&settings, invocation, &pipeline, &error))
-        return report_exit(EXIT_USAGE, &error);
-    if (!load_geometry(&settings, invocation->format, &error))
-        return report_exit(EXIT_FAILURE, &error);
-    report_geometry(&settings.geometry, invocation->format);
-    return pipeline_run(&pipeline);
+    batch->tool = settings;
+    batch->worker.compute = check_size;
+    batch->encode = encode;
+    if (!configure(settings, batch, &error) || !batch_check_stdin(batch, &error) ||
+        !load_geometry(settings, format, &error))
+        return report_failure(&error);
+    report_geometry(&settings->geometry, format);
+    return batch_run(batch);
 }

@@ -1,7 +1,7 @@
 // One run of cv-depth.
 #pragma once
 
-#include "common/cli/options.h"
+#include "common/batch/batch.h"
 #include "tools/depth/triangulate.h"
 
 typedef struct {
@@ -12,4 +12,4 @@ typedef struct {
 } DepthSettings;
 
 // Checks the usage, does the run, and returns the exit status.
-int ranging_run(const DepthSettings *given, const Invocation *invocation);
+int ranging_run(Batch *batch, void *settings);

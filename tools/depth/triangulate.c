@@ -52,7 +52,7 @@ bool triangulate_map(const Geometry *geometry, const Image *disparity, Format fo
     return ok;
 }
 
-static void colour_of(const Input *picture, size_t pixel, uint8_t colour[3]) {
+static void colour_of(const InputFrame *picture, size_t pixel, uint8_t colour[3]) {
     const Image *image = &picture->image;
     for (size_t channel = 0; channel < 3; channel++) {
         const float sample =
@@ -61,7 +61,7 @@ static void colour_of(const Input *picture, size_t pixel, uint8_t colour[3]) {
     }
 }
 
-bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const Input *picture,
+bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const InputFrame *picture,
                        Buffer *out, Error *error) {
     const Calibration *camera = &geometry->camera;
     const double centre_x =

@@ -1,7 +1,7 @@
 // Disparity to depth maps and point clouds.
 #pragma once
 
-#include "common/cli/item.h"
+#include "common/batch/batch.h"
 #include "common/io/calibration.h"
 #include "common/io/format.h"
 
@@ -20,5 +20,5 @@ bool triangulate_map(const Geometry *geometry, const Image *disparity, Format fo
                      Error *error) MUST_CHECK;
 
 // As PLY. `picture` is optional, and the size of the disparity.
-bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const Input *picture,
+bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const InputFrame *picture,
                        Buffer *out, Error *error) MUST_CHECK;

@@ -1,7 +1,7 @@
 // --fail-above and --fail-below: bounds on the overall row that set the exit status.
 #pragma once
 
-#include "common/cli/options.h"
+#include "common/cli/command.h"
 #include "tools/eval/scoreboard.h"
 
 // A zeroed one is empty.

@@ -1,7 +1,6 @@
 #include "tools/eval/comparison.h"
 
 #include "common/base/path.h"
-#include "common/cli/output_file.h"
 #include "common/cli/report.h"
 #include "tools/eval/fill.h"
 
@@ -13,12 +12,12 @@ static const char *const MASK_KEEPS[] = {"nonzero", "white", "zero", NULL};
 static const char *const HOLES[] = {"wrong", "fill", "apart", NULL};
 
 const Option COMPARISON_OPTIONS[] = {
-    {"mask", 'm', OPTION_TEXT, SETTING(mask), .value = "MASK",
+    {"mask", 'm', OPTION_PATH, SETTING(mask), .value = "MASK",
      .help = "leave out the pixels that are zero in this picture; or a folder with one named like "
              "each truth, or a template, in which %S and %P are the truth's stem and folder"},
     {"mask-keeps", 0, OPTION_CHOICE, SETTING(mask_keeps), .value = "PIXELS", .choices = MASK_KEEPS,
      .help = "what -m keeps: white is for Middlebury's visible pixels, zero for Sintel's"},
-    {"exclude", 0, OPTION_TEXT, SETTING(exclude), .value = "MASK",
+    {"exclude", 0, OPTION_PATH, SETTING(exclude), .value = "MASK",
      .help = "leave out the pixels that are not zero in this picture, folder or template"},
     {"holes", 0, OPTION_CHOICE, SETTING(holes), .value = "RULE", .choices = HOLES,
      .help = "unknown pixels of a result are wrong, are filled as by KITTI, or are counted apart "
@@ -31,26 +30,37 @@ const Option COMPARISON_OPTIONS[] = {
      .help = "enlarge and multiply a result that is smaller than its truth by a whole factor"},
     {"max-disparity", 0, OPTION_FLOAT, SETTING(max_disparity), .value = "PIXELS", .least = 1,
      .most = 65535, .zero_word = "none", .help = "clip a result's disparities to 0 and this"},
-    {"calibration", 'c', OPTION_TEXT, SETTING(calibration), .value = "CALIB",
+    {"calibration", 'c', OPTION_PATH, SETTING(calibration), .value = "CALIB",
      .help = "Middlebury's calib.txt, or a template: clip disparities to 0 and its ndisp, and "
              "round them if it sets isint"},
     {0},
 };
 
-bool comparer_declare_inputs(const Comparer *comparer, Pipeline *pipeline, Error *error) {
+static bool check_operands(const Batch *batch, Error *error) {
+    if (batch->invocation.list)
+        return inputs_are_listed_pairs(batch->inputs) ||
+               error_usage(error, "%s: each line must hold a result, a tab and its truth",
+                           source_name(batch->invocation.list));
+    return inputs_operand_count(batch->inputs) == 2 ||
+           error_usage(error, "expected RESULT TRUTH (-h shows examples)");
+}
+
+bool comparer_configure(const Comparer *comparer, Batch *batch, Error *error) {
     const ComparisonSettings *settings = comparer->settings;
     const char *paths[] = {settings->mask, settings->exclude, settings->calibration};
-    const char *output = pipeline->destinations[0].path;
+    batch_set_content(batch, CONTENT_FIELD);
+    if (settings->truth_scale > 0)
+        batch->layout.readers[1] = frame_reader_for(CONTENT_COLOUR);
+    batch->any_sizes = true;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        TemplateKind kind;
         const bool is_template = path_is_template(paths[i]);
-        (is_template ? pipeline->side_templates : pipeline->side_inputs)[i] = paths[i];
-        if (is_template && !naming_inspect(paths[i], &kind, error))
+        if (is_template && !batch_add_side_template(batch, paths[i], error))
             return false;
-        if (is_template && output && outputs_clash(output, paths[i]))
-            return error_set(error, "%s: this output would overwrite an input", output);
+        batch_add_side_input(batch, is_template ? NULL : paths[i]);
+        batch->shows_paths |= paths[i] && folder_exists(paths[i]); // a name picks the mask
+        batch->parameters = hash_number(batch->parameters, is_template);
     }
-    return pipeline_check_stdin(pipeline, error);
+    return check_operands(batch, error) && batch_check_stdin(batch, error);
 }
 
 bool comparer_open(Comparer *comparer, Error *error) {
@@ -66,18 +76,7 @@ void comparer_close(Comparer *comparer) {
     region_close(&comparer->region);
 }
 
-void comparer_plan(const Comparer *comparer, const Pairs *pairs, Pipeline *pipeline) {
-    pipeline->operands = pairs->paths;
-    pipeline->operand_count = 2 * pairs->count;
-    pipeline->grouping = pairs->in_step ? GROUP_ZIPPED : GROUP_LISTED;
-    pipeline->content = CONTENT_FIELD;
-    pipeline->partner_content =
-        comparer->settings->truth_scale > 0 ? CONTENT_COLOUR : CONTENT_FIELD;
-    pipeline->any_sizes = true;
-}
-
-void comparer_suggest_scale(const Comparer *comparer, const Pairs *pairs) {
-    const char *path = pairs->paths[1];
+void comparer_suggest_scale(const Comparer *comparer, const char *path) {
     Image truth = {0};
     Error error;
     if (comparer->settings->truth_scale == 0 && path_is_regular_file(path) &&
@@ -86,7 +85,7 @@ void comparer_suggest_scale(const Comparer *comparer, const Pairs *pairs) {
     image_free(&truth);
 }
 
-static bool take_codes(const Input *truth, Image *field, Error *error) {
+static bool take_codes(const InputFrame *truth, Image *field, Error *error) {
     const Image *picture = &truth->image;
     if (picture->type == SAMPLE_F32)
         return error_set(error, "%s holds floats, which take no --truth-scale", truth->name);
@@ -138,7 +137,7 @@ static bool find_scene(const Comparer *comparer, const NameParts *item, Scene *s
     if (!comparer->settings->calibration || scene->disparities > 0)
         return true;
     Buffer path = {0};
-    const bool ok = naming_expand(comparer->settings->calibration, item, &path, error) &&
+    const bool ok = template_expand(comparer->settings->calibration, item, &path, error) &&
                     scene_read_file((const char *)path.data, scene, error);
     buffer_free(&path);
     return ok;

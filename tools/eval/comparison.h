@@ -1,9 +1,8 @@
 // Lays a field over its truth, pixel for pixel: what scores and error maps have in common.
 #pragma once
 
-#include "common/cli/pipeline.h"
+#include "common/batch/batch.h"
 #include "common/io/scene.h"
-#include "tools/eval/pairing.h"
 #include "tools/eval/region.h"
 
 typedef enum { HOLES_WRONG, HOLES_FILL, HOLES_APART } Holes;
@@ -26,17 +25,15 @@ typedef struct {
     Scene scene; // of a calibration for all items
 } Comparer;
 
-// Adds the files that the settings name to the pipeline. Failing is a usage error.
-bool comparer_declare_inputs(const Comparer *comparer, Pipeline *pipeline, Error *error) MUST_CHECK;
+// Checks the operands, has them read as fields, and declares the files that the settings name.
+bool comparer_configure(const Comparer *comparer, Batch *batch, Error *error) MUST_CHECK;
 
 bool comparer_open(Comparer *comparer, Error *error) MUST_CHECK;
 void comparer_close(Comparer *comparer);
 
-// Makes each of the pipeline's items a result and its truth.
-void comparer_plan(const Comparer *comparer, const Pairs *pairs, Pipeline *pipeline);
-
-// After a run in which no item could be compared: names --truth-scale if that is what it lacked.
-void comparer_suggest_scale(const Comparer *comparer, const Pairs *pairs);
+// After a run in which no item could be compared: names --truth-scale if the truth at `path` lacked
+// it.
+void comparer_suggest_scale(const Comparer *comparer, const char *path);
 
 typedef enum { PIXEL_LEFT_OUT, PIXEL_HOLE, PIXEL_KNOWN } PixelState;
 

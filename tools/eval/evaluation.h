@@ -15,18 +15,4 @@ typedef struct {
 } EvalSettings;
 
 // Checks the usage, does the run, and returns the exit status.
-int evaluation_run(const EvalSettings *settings, const Invocation *invocation);
-
-typedef struct {
-    const Invocation *invocation;
-    Rules rules;
-    Comparer comparer;
-    Pairs pairs;
-    Scoreboard board;
-    bool concludes; // the output is one table of all items, so it gets the overall row
-} Evaluation;
-
-// Both write the table and return the exit status. `pipeline` has the destination and the side
-// inputs, and they close its `opened`, which is the result of a pair in step.
-int evaluate_fields(Evaluation *evaluation, const Pipeline *pipeline);
-int evaluate_tables(Evaluation *evaluation, const Pipeline *pipeline);
+int evaluation_run(Batch *batch, void *settings);

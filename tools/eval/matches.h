@@ -2,11 +2,12 @@
 // alone.
 #pragma once
 
-#include "common/base/image.h"
-#include "common/io/homography.h"
-#include "common/io/match_rows.h"
+#include "common/batch/frames.h"
 #include "tools/eval/tally.h"
 
-// Takes the rows of the next pair. `kept` is the region, and is empty for none.
-bool matches_score_pair(MatchRows *matches, const Homography *homography, const Image *kept,
-                        const Thresholds *thresholds, Tally *tally, Error *error) MUST_CHECK;
+// The frames of the first are the pairs. A file of the second holds one matrix.
+extern const FrameReader MATCH_READER, HOMOGRAPHY_READER;
+
+// `kept` is the region, and is empty for none.
+bool matches_score(const Packet *pair, const Packet *truth, const Image *kept,
+                   const Thresholds *thresholds, Tally *tally, Error *error) MUST_CHECK;

@@ -1,21 +1,25 @@
-// Which result goes with which truth.
+// Which result goes with which truth, and which mask.
 #pragma once
 
-#include "common/cli/options.h"
-#include "tools/eval/paths.h"
+#include "common/batch/batch.h"
 
+// A folder whose files are found by their names less the extension. A zeroed one is empty.
 typedef struct {
-    char **paths; // a result, its truth, the next result, and so on
-    size_t count; // of pairs
-    bool in_step; // the one pair is two operands, whose frames go together in order
-    Paths owned;
-} Pairs;
+    Folder folder;
+    char **by_stem;
+} StemIndex;
 
-// Failing is a usage error.
-bool pairs_check_usage(const Invocation *invocation, Error *error) MUST_CHECK;
+// Lists the files that `reader` takes. Call stem_index_free() whatever the result.
+bool stem_index_open(StemIndex *index, const char *path, const FrameReader *reader,
+                     Error *error) MUST_CHECK;
+void stem_index_free(StemIndex *index);
 
-// Two folders are paired by stem, in the order of the truth. Truth without a result gets a path
-// that cannot be opened, so that its item fails in its turn. Call pairs_free() whatever the result.
-bool pairs_find(const Invocation *invocation, FolderLister list_results, FolderLister list_truth,
-                Pairs *pairs, Error *error) MUST_CHECK;
-void pairs_free(Pairs *pairs);
+// Appends the path of the file with the stem of `like`, and its NUL; or nothing if there is none.
+// Fails where two have it.
+bool stem_index_find(const StemIndex *index, const char *like, Buffer *path,
+                     Error *error) MUST_CHECK;
+
+// Makes each of the batch's items a result and its truth. Two folders are paired by stem, in the
+// order of the truth; truth without a result gets a path that cannot be opened, so that its item
+// fails in its turn. Such pairs of files, and those of a list, get the grouping `of_files`.
+bool pairs_arrange(Batch *batch, Grouping of_files, Error *error) MUST_CHECK;

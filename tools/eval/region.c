@@ -13,7 +13,8 @@ static bool open_mask(RegionMask *mask, Error *error) {
         return true;
     if (!folder_exists(mask->path))
         return decode_file(mask->path, CONTENT_COLOUR, &mask->common, error);
-    return list_rasters(mask->path, &mask->folder, error) && paths_index(&mask->folder, error);
+    const FrameReader reader = frame_reader_for(CONTENT_COLOUR);
+    return stem_index_open(&mask->folder, mask->path, &reader, error);
 }
 
 bool region_open(Region *region, Error *error) {
@@ -23,20 +24,17 @@ bool region_open(Region *region, Error *error) {
 void region_close(Region *region) {
     for (size_t i = 0; i < COUNT_OF(region->masks); i++) {
         image_free(&region->masks[i].common);
-        paths_free(&region->masks[i].folder);
+        stem_index_free(&region->masks[i].folder);
     }
 }
 
-// `*path` may point into `name`.
 static bool find_own_mask(const RegionMask *mask, const NameParts *item, Buffer *name,
-                          const char **path, Error *error) {
-    if (mask->folder.by_stem)
-        return paths_find(&mask->folder, item->partner_path, path, error) &&
-               (*path || error_set(error, "%s has no mask named like %s", mask->path,
-                                   source_name(item->partner_path)));
-    const bool expanded = naming_expand(mask->path, item, name, error);
-    *path = (const char *)name->data;
-    return expanded;
+                          Error *error) {
+    if (!mask->folder.by_stem)
+        return template_expand(mask->path, item, name, error);
+    return stem_index_find(&mask->folder, item->partner_path, name, error) &&
+           (name->size > 0 || error_set(error, "%s has no mask named like %s", mask->path,
+                                        source_name(item->partner_path)));
 }
 
 static void leave_out(const Image *picture, MaskKeeps keeps, uint8_t *kept) {
@@ -75,10 +73,10 @@ static bool apply_mask(const RegionMask *mask, const NameParts *item, const Imag
         return apply_picture(&mask->common, mask->path, mask->keeps, truth, kept, error);
     Buffer name = {0};
     Image picture = {0};
-    const char *path = NULL;
-    const bool ok = find_own_mask(mask, item, &name, &path, error) &&
-                    decode_file(path, CONTENT_COLOUR, &picture, error) &&
-                    apply_picture(&picture, path, mask->keeps, truth, kept, error);
+    const bool ok =
+        find_own_mask(mask, item, &name, error) &&
+        decode_file((const char *)name.data, CONTENT_COLOUR, &picture, error) &&
+        apply_picture(&picture, (const char *)name.data, mask->keeps, truth, kept, error);
     image_free(&picture);
     buffer_free(&name);
     return ok;

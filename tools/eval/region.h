@@ -1,9 +1,8 @@
 // The pixels that are scored: what -m keeps and --exclude does not mark.
 #pragma once
 
-#include "common/cli/naming.h"
 #include "common/io/points.h"
-#include "tools/eval/paths.h"
+#include "tools/eval/pairing.h"
 
 typedef enum { KEEP_NONZERO, KEEP_WHITE, KEEP_ZERO } MaskKeeps;
 
@@ -12,7 +11,7 @@ typedef struct {
     const char *path; // NULL for no mask
     MaskKeeps keeps;
     Image common;
-    Paths folder;
+    StemIndex folder;
 } RegionMask;
 
 // Set each mask's `path` and `keeps`, and zero the rest.

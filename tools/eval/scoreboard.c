@@ -127,8 +127,8 @@ bool scoreboard_append_header(const Scoreboard *board, Buffer *out, Error *error
 // Without a `tally`, the figures are the overall ones.
 static bool append_cells(const Scoreboard *board, const char *result, const char *truth,
                          const Tally *tally, Buffer *out, Error *error) {
-    bool ok = table_append_text(out, result, error) && buffer_append(out, "\t", 1, error) &&
-              table_append_text(out, truth, error);
+    bool ok = table_append_path(out, result, error) && buffer_append(out, "\t", 1, error) &&
+              table_append_path(out, truth, error);
     for (size_t i = 0; ok && i < board->column_count; i++) {
         const Column *column = &board->columns[i];
         ok = buffer_printf(out, error, "\t%.*f", is_count(column) ? 0 : DECIMALS,

@@ -2,26 +2,15 @@
 // give the cause alone.
 #pragma once
 
-#include "common/base/image.h"
-#include "common/io/point_rows.h"
+#include "common/batch/frames.h"
+#include "common/io/table.h"
 #include "tools/eval/tally.h"
 
-// A zeroed one may be freed.
-typedef struct {
-    PointRows rows;
-    Buffer before, after; // the PointRows of the last step's two frames, by id
-    size_t steps;
-} Tracks;
+// Its frames are the steps.
+extern const FrameReader TRACK_READER;
 
-bool table_holds_tracks(const Table *table);
-
-// `table` has read its header, and must outlast `tracks`.
-bool tracks_start(Tracks *tracks, Table *table, Error *error) MUST_CHECK;
-void tracks_free(Tracks *tracks);
+bool tracks_check_columns(const Table *table, Error *error) MUST_CHECK;
 
 // `kept` is the region, and is empty for none.
-bool tracks_score_step(Tracks *tracks, const Image *flow, const Image *kept,
-                       const Thresholds *thresholds, Tally *tally, Error *error) MUST_CHECK;
-
-// Fails if the table goes on beyond the truth.
-bool tracks_check_end(const Tracks *tracks, Error *error) MUST_CHECK;
+bool tracks_score(const Packet *packet, const Image *flow, const Image *kept,
+                  const Thresholds *thresholds, Tally *tally, Error *error) MUST_CHECK;

@@ -4,6 +4,7 @@
 #include "common/cli/report.h"
 #include "common/io/points.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -58,11 +59,12 @@ static FeaturesPlan *plan_features(Device *device, const ExtractorSettings *sett
         return features_create(device, &params, width, height, error);
     const Keypoint *points = (const Keypoint *)settings->points.data;
     const size_t count = settings->points.size / sizeof *points;
+    static atomic_size_t warned_size; // so that the workers warn once between them
     size_t outside = 0;
     for (size_t i = 0; i < count; i++)
         outside += points[i].x < -0.5f || points[i].x > (float)width - 0.5f ||
                    points[i].y < -0.5f || points[i].y > (float)height - 0.5f;
-    if (outside > 0 && report_is_news(TOPIC_POINTS_OUTSIDE, width * height))
+    if (outside > 0 && atomic_exchange(&warned_size, width * height) != width * height)
         report_warning("%zu of the %zu given points lie outside a %zux%zu image, and are described "
                        "at its edge",
                        outside, count, width, height);

@@ -2,7 +2,7 @@
 
 #include "common/io/table.h"
 
-enum { COLMAP_COLUMNS = 128 };
+enum { COLMAP_COLUMNS = 128, POINT_COLUMNS = 7 };
 
 const char *const DESCRIPTOR_NAMES[] = {
     [FEATURES_NO_DESCRIPTOR] = "none",
@@ -36,6 +36,9 @@ bool keypoints_to_table(const Extraction *found, size_t frame, Encoding *encodin
     if (!buffer_printf(&encoding->header, error, "frame\tx\ty\tsize\tangle\tresponse\tlevel%s%s\n",
                        size > 0 ? "\t" : "", size > 0 ? DESCRIPTOR_NAMES[found->descriptor] : ""))
         return false;
+    encoding->only_marks_place = found->count == 0;
+    if (found->count == 0)
+        return table_append_blank_row(body, frame, POINT_COLUMNS + (size > 0), error);
     for (size_t i = 0; i < found->count; i++) {
         const Keypoint *point = &found->points[i];
         if (!table_append_number(body, (double)frame, 0, '\t', error) ||

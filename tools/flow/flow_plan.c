@@ -3,11 +3,11 @@
 #include "common/base/memory.h"
 #include "common/cli/report.h"
 #include "kernels/flow/flow_check.h"
-#include "tools/flow/conditioner.h"
 #include "tools/flow/flow_settings.h"
 #include "tools/flow/plausible.h"
+#include "tools/flow/preprocess.h"
 #include "tools/flow/starting_field.h"
-#include "tools/support/download.h"
+#include "tools/support/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +18,11 @@ typedef struct {
     Device *device;
     const FlowSettings *settings;
     PictureSize size; // of the fields
-    Conditioner conditioner;
+    Preprocessor preprocessor;
     void *estimator;
-    Image mask;         // at `size`; empty without -m
-    size_t next_item;   // the one that a warm start may continue with; 0 for none
-    const Input *blank; // of the current pair, beside a picture
+    Image mask;              // at `size`; empty without -m
+    size_t next_item;        // the one that a warm start may continue with; 0 for none
+    const InputFrame *blank; // of the current pair, beside a picture
 
     // In device memory; NULL where the options do not call for them.
     void *memory;
@@ -95,8 +95,8 @@ static bool set_up(Plan *plan, PictureSize frames, Error *error) {
     const FlowSettings *settings = plan->settings;
     if (!choose_size(settings, frames, &plan->size, error) ||
         !check_side_inputs(settings, frames, plan->size, error) ||
-        !conditioner_start(&plan->conditioner, plan->device, frames, plan->size,
-                           settings->mask.image.data, error))
+        !preprocessor_start(&plan->preprocessor, plan->device, frames, plan->size,
+                            settings->mask.image.data, error))
         return false;
     const FlowLayout layout = {.width = plan->size.width,
                                .height = plan->size.height,
@@ -116,7 +116,7 @@ void *flow_plan_create(Device *device, const void *settings, size_t width, size_
     Plan *plan = memory_allocate(1, sizeof *plan, error);
     if (!plan)
         return NULL;
-    *plan = (Plan){.device = device, .settings = settings, .conditioner.device = device};
+    *plan = (Plan){.device = device, .settings = settings, .preprocessor.device = device};
     if (set_up(plan, (PictureSize){width, height}, error))
         return plan;
     flow_plan_destroy(plan);
@@ -127,7 +127,7 @@ void flow_plan_destroy(void *context) {
     Plan *plan = context;
     if (plan->estimator)
         plan->settings->method->destroy(plan->estimator);
-    conditioner_free(&plan->conditioner);
+    preprocessor_free(&plan->preprocessor);
     device_free(plan->device, plan->memory);
     image_free(&plan->mask);
     free(plan);
@@ -135,9 +135,7 @@ void flow_plan_destroy(void *context) {
 
 // A warm start always reads the last result, so one recording serves all pairs. Where there is no
 // pair before, what stands in for its result is put there.
-bool flow_plan_begin(void *context, const Item *item, const StagedItem *staged, bool *replanned,
-                     Error *error) {
-    (void)replanned;
+bool flow_plan_begin(void *context, const Item *item, StagedItem *staged, Error *error) {
     (void)error;
     Plan *plan = context;
     const size_t bytes = picture_pixels(plan->size) * sizeof(FlowVector);
@@ -157,8 +155,8 @@ bool flow_plan_begin(void *context, const Item *item, const StagedItem *staged, 
 
 void flow_plan_prepare(void *context, int slot, const Frame *frame) {
     const Plan *plan = context;
-    const Frame conditioned = conditioner_apply(&plan->conditioner, frame);
-    plan->settings->method->prepare(plan->estimator, slot, &conditioned);
+    const Frame preprocessed = preprocessor_apply(&plan->preprocessor, frame);
+    plan->settings->method->prepare(plan->estimator, slot, &preprocessed);
 }
 
 void flow_plan_estimate(void *context, const StagedItem *staged) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/image.h"
-#include "common/cli/options.h"
+#include "common/cli/command.h"
 #include "kernels/shared/flow_method.h"
 #include "tools/support/mask.h"
 
@@ -31,7 +31,7 @@ typedef struct {
 
     // What follows from the options.
     int slots;
-    size_t flow_destinations; // 2 for x and y files; that of --occlusion comes next
+    size_t flow_outputs; // 2 for x and y files; that of --occlusion comes next
     Image initial;
     PictureCounts *pictures;
 } FlowSettings;

@@ -25,13 +25,13 @@ static const Option OPTIONS[] = {
      .most = IMAGE_MAX_SIDE, .help = "first resize the frames to this shorter side, in proportion"},
     {"size", 0, OPTION_SIZE, SETTING(size), .value = "WxH",
      .help = "first resize the frames to this size; the flow is in resized pixels"},
-    {"mask", 'm', OPTION_TEXT, SETTING(mask.path), .value = "MASK",
+    {"mask", 'm', OPTION_PATH, SETTING(mask.path), .value = "MASK",
      .help = "leave out the pixels that are zero in this picture"},
-    {"initial", 0, OPTION_TEXT, SETTING(initial_path), .value = "FILE",
+    {"initial", 0, OPTION_PATH, SETTING(initial_path), .value = "FILE",
      .help = "start from this flow field instead of from rest"},
     {"warm-start", 0, OPTION_SWITCH, SETTING(warm_start),
      .help = "start from the flow of the pair before; results then depend on where a run starts"},
-    {"occlusion", 0, OPTION_TEXT, SETTING(occlusion_path), .value = "PATH",
+    {"occlusion", 0, OPTION_PATH, SETTING(occlusion_path), .value = "PATH",
      .help = "also write a picture that is white where a pixel has no match; a file or a template"},
     {"bound", 0, OPTION_FLOAT, SETTING(bound), .value = "PIXELS", .least = 0.01,
      .most = IMAGE_MAX_SIDE, .help = "the motion that is white in jpg output; more is clipped"},
@@ -40,34 +40,33 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static bool configure_pairs(FlowSettings *settings, Pipeline *pipeline, Error *error) {
+static bool configure_pairs(FlowSettings *settings, Batch *batch, Error *error) {
     if (settings->step == 0)
         return error_set(error, "--step: 0 would pair each frame with itself");
-    const bool listed = pipeline->grouping == GROUP_LISTED;
+    const bool listed = batch->layout.grouping == GROUP_LISTED;
     if ((settings->pairs || listed) && abs(settings->step) != 1)
         return error_set(error, "%s goes only with --step 1, or -1 for backward flow",
                          listed ? "a list of pairs" : "--pairs");
     if (!listed)
-        pipeline->grouping = settings->pairs ? GROUP_PAIRED : GROUP_CONSECUTIVE;
-    pipeline->skip = (size_t)abs(settings->step) - 1;
-    pipeline->backward = settings->step < 0;
-    settings->slots = frame_slots_count(pipeline);
+        batch->layout.grouping = settings->pairs ? GROUP_PAIRED : GROUP_CONSECUTIVE;
+    batch->layout.step = settings->step;
+    settings->slots = frame_slots_count(batch);
     return true;
 }
 
-static bool configure(void *context, Pipeline *pipeline, Error *error) {
+static bool configure(void *context, Batch *batch, Error *error) {
     FlowSettings *settings = context;
     if (settings->short_side > 0 && settings->size.width > 0)
         return error_set(error, "give --short-side or --size, not both");
-    if (settings->warm_start && (pipeline->selection.shard_count > 0 || pipeline->selection.resume))
+    if (settings->warm_start && (batch->invocation.shard_count > 0 || batch->invocation.resume))
         return error_set(error, "--warm-start makes each pair depend on all before it, so it takes "
                                 "neither -s nor -r");
     if (settings->warm_start)
-        pipeline->widen = NULL;
-    pipeline->side_inputs[0] = settings->mask.path;
-    pipeline->side_inputs[1] = settings->initial_path;
-    return configure_pairs(settings, pipeline, error) &&
-           flow_outputs_configure(settings, pipeline, error) &&
+        batch->worker.copies = NULL;
+    batch_add_side_input(batch, settings->mask.path);
+    batch_add_side_input(batch, settings->initial_path);
+    return configure_pairs(settings, batch, error) &&
+           flow_outputs_configure(settings, batch, error) &&
            settings->method->check(settings->params, error);
 }
 
@@ -80,6 +79,7 @@ static bool load(void *context, Error *error) {
 
 static void unload(void *context) {
     FlowSettings *settings = context;
+    flow_outputs_warn_of_clipping(settings);
     mask_free(&settings->mask);
     image_free(&settings->initial);
 }
@@ -116,7 +116,6 @@ int flow_tool_main(const FlowTool *flow_tool, int argc, char **argv) {
         .estimate = flow_plan_estimate,
         .fetch = flow_plan_fetch,
         .encode = flow_outputs_encode,
-        .report = flow_outputs_warn_of_clipping,
     };
     PictureCounts pictures = {0};
     FlowSettings settings = {

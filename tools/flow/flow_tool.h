@@ -1,7 +1,7 @@
 // The front end of the dense flow tools: their inputs, shared options and outputs.
 #pragma once
 
-#include "common/cli/options.h"
+#include "common/cli/command.h"
 #include "kernels/shared/flow_method.h"
 
 typedef struct {

@@ -26,8 +26,8 @@ static double mean_distance(const Image *picture, float white, const Image *mask
     return count > 0 ? sum / count : 0;
 }
 
-static const Input *blank_among(const Item *item, const float *whites, const Image *mask,
-                                bool all) {
+static const InputFrame *blank_among(const Item *item, const float *whites, const Image *mask,
+                                     bool all) {
     double contrasts[2];
     for (size_t i = 0; i < 2; i++) {
         const Image *picture = &item->inputs[i]->image;
@@ -42,7 +42,7 @@ static const Input *blank_among(const Item *item, const float *whites, const Ima
 }
 
 // The grid is quick, but may hit a few specks in one frame and miss them in the other.
-const Input *find_blank_frame(const Item *item, const float *whites, const Image *mask) {
+const InputFrame *find_blank_frame(const Item *item, const float *whites, const Image *mask) {
     return blank_among(item, whites, mask, false) ? blank_among(item, whites, mask, true) : NULL;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/image.h"
-#include "common/cli/options.h"
+#include "common/cli/command.h"
 #include "kernels/shared/flow_method.h"
 
 // Fills in unknown vectors, carries the field to `size`, and puts it into `forward`, in device

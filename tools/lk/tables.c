@@ -2,6 +2,7 @@
 
 #include "common/base/length.h"
 #include "common/base/memory.h"
+#include "common/io/table.h"
 
 #include <stdlib.h>
 
@@ -19,8 +20,16 @@ static const char *const STATUS_WORDS[] = {
     [LK_BACKWARD] = "backward",
 };
 
-static bool encode_tracks(const TrackRow *rows, size_t count, Encoding *encoding, Error *error) {
+// A sequence's first item has the rows of two frames, and every other those of one.
+static bool encode_tracks(const TrackRow *rows, size_t count, size_t position, Encoding *encoding,
+                          Error *error) {
+    enum { COLUMNS = 6 };
     bool ok = buffer_printf(&encoding->header, error, "frame\tid\tx\ty\tstatus\tresidual\n");
+    encoding->only_marks_place = count == 0 && position > 0;
+    if (position == 0 && (count == 0 || rows[0].frame > 0))
+        ok = ok && table_append_blank_row(&encoding->body, 0, COLUMNS, error);
+    if (count == 0)
+        return ok && table_append_blank_row(&encoding->body, position + 1, COLUMNS, error);
     for (size_t i = 0; ok && i < count; i++) {
         const LkTrack *track = &rows[i].track;
         ok = buffer_printf(&encoding->body, error, "%zu\t%zu\t%.4f\t%.4f\t%s\t%.3f\n",
@@ -89,12 +98,12 @@ static bool encode_motion(const Model *model, size_t followed, const Item *item,
     return ok && buffer_printf(out, error, "\n");
 }
 
-bool tables_encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
+bool tables_encode(const void *context, Item *item, Encoding *encoding, Error *error) {
     const TrackerSettings *settings = context;
     const TrackRow *rows = (const TrackRow *)item->records.data;
     const size_t count = item->records.size / sizeof *rows;
-    if (settings->motion == MODEL_NONE || encoding->destination > 0)
-        return encode_tracks(rows, count, encoding, error);
+    if (settings->motion == MODEL_NONE || encoding->output > 0)
+        return encode_tracks(rows, count, item->position, encoding, error);
     Model model;
     size_t followed = 0;
     return fit_motion(settings, rows, count, &model, &followed, error) &&

@@ -3,6 +3,5 @@
 
 #include "tools/lk/tracker.h"
 
-// Destination 0 gets the motion where --motion asks for it. Any other gets the tracks.
-bool tables_encode(const void *settings, const Item *item, Encoding *encoding,
-                   Error *error) MUST_CHECK;
+// Output 0 gets the motion where --motion asks for it. Any other gets the tracks.
+bool tables_encode(const void *settings, Item *item, Encoding *encoding, Error *error) MUST_CHECK;

@@ -1,8 +1,6 @@
 #include "tools/lk/tracker.h"
 
 #include "common/base/memory.h"
-#include "common/base/path.h"
-#include "common/cli/report.h"
 #include "kernels/features/features.h"
 #include "tools/lk/roster.h"
 
@@ -37,21 +35,10 @@ typedef struct {
     Buffer corners;
 } Tracker;
 
-// A file of one frame may be the table of any image of a run, so its number says nothing.
-static bool load_points(TrackerSettings *settings, Error *error) {
-    const char *path = settings->points_path;
-    PointNotes notes = {0};
-    if (!points_read_file(path, &settings->given, &notes, error))
-        return false;
-    if (notes.frame > 0 && (notes.has_other_frames || path_is_dash(path)))
-        report_warning("%s: frame 0 has no points, so tracks start at those of frame %.0f",
-                       source_name(path), notes.frame);
-    return true;
-}
-
 bool tracker_load(void *context, Error *error) {
     TrackerSettings *settings = context;
-    return (!settings->points_path || load_points(settings, error)) &&
+    return (!settings->points_path ||
+            points_read_file(settings->points_path, &settings->given, &(PointNotes){0}, error)) &&
            mask_load(&settings->mask, error);
 }
 
@@ -190,9 +177,7 @@ static bool start_tracks(Tracker *tracker, Error *error) {
     return true;
 }
 
-bool tracker_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
-                   Error *error) {
-    (void)replanned;
+bool tracker_begin(void *plan, const Item *item, StagedItem *staged, Error *error) {
     Tracker *tracker = plan;
     if (item->position == 0) {
         roster_clear(&tracker->roster);

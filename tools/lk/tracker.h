@@ -34,8 +34,7 @@ const Image *tracker_mask(const void *settings);
 void *tracker_create(Device *device, const void *settings, size_t width, size_t height,
                      Error *error) MUST_CHECK;
 void tracker_destroy(void *plan);
-bool tracker_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
-                   Error *error) MUST_CHECK;
+bool tracker_begin(void *plan, const Item *item, StagedItem *staged, Error *error) MUST_CHECK;
 void tracker_prepare(void *plan, int slot, const Frame *frame);
 void tracker_estimate(void *plan, const StagedItem *staged);
 bool tracker_fetch(void *plan, Item *item, Error *error) MUST_CHECK;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 bool verify_matches(const ModelParams *params, Item *item, Error *error) {
-    const size_t count = item->inputs[0]->keypoints.count;
+    const size_t count = keypoints_of(item, 0)->count;
     PointPair *pairs = memory_allocate(count + 1, sizeof(PointPair) + sizeof(bool), error);
     if (!pairs)
         return false;

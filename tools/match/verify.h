@@ -1,9 +1,7 @@
 // Keeps the matches that agree with one model of the geometry.
 #pragma once
 
-#include "common/cli/item.h"
-#include "kernels/match/match.h"
-#include "kernels/model/model.h"
+#include "tools/match/matcher.h"
 
 typedef struct {
     size_t match_count; // before any was dropped
@@ -20,7 +18,7 @@ Verdict verdict_of(const Item *item);
 void verdict_report(const Item *item, ModelKind kind);
 
 static inline PointPair matched_points(const Item *item, size_t a, size_t b) {
-    const Point in_a = ((const Point *)item->inputs[0]->keypoints.places.data)[a];
-    const Point in_b = ((const Point *)item->inputs[1]->keypoints.places.data)[b];
+    const Point in_a = keypoints_places(keypoints_of(item, 0))[a];
+    const Point in_b = keypoints_places(keypoints_of(item, 1))[b];
     return (PointPair){in_a.x, in_a.y, in_b.x, in_b.y};
 }

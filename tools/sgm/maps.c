@@ -13,10 +13,10 @@ static bool encode_confidence_png(const Image *confidence, Buffer *out, Error *e
     return ok;
 }
 
-bool maps_encode(const void *settings, const Item *item, Encoding *encoding, Error *error) {
-    const Image *map = &item->results[encoding->destination];
+bool maps_encode(const void *settings, Item *item, Encoding *encoding, Error *error) {
+    const Image *map = &item->results[encoding->output];
     (void)settings;
-    if (encoding->destination == RESULT_DISPARITY)
+    if (encoding->output == RESULT_DISPARITY)
         return encode_disparity(map, encoding->format, &encoding->body, error);
     return encoding->format == FORMAT_PNG
                ? encode_confidence_png(map, &encoding->body, error)

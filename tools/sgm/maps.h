@@ -1,8 +1,7 @@
 // What cv-sgm writes: disparity, and confidence.
 #pragma once
 
-#include "common/cli/pipeline.h"
+#include "common/batch/batch.h"
 
-// As in Tool. Each destination gets the result of its own index.
-bool maps_encode(const void *settings, const Item *item, Encoding *encoding,
-                 Error *error) MUST_CHECK;
+// As in Tool. Each output gets the result of its own index.
+bool maps_encode(const void *settings, Item *item, Encoding *encoding, Error *error) MUST_CHECK;

@@ -3,8 +3,9 @@
 #include "common/base/memory.h"
 #include "common/cli/report.h"
 #include "tools/sgm/range.h"
-#include "tools/support/download.h"
+#include "tools/support/transfer.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -132,8 +133,7 @@ static bool make_plan(Stereo *stereo, Error *error) {
     return true;
 }
 
-bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
-                  Error *error) {
+bool stereo_begin(void *plan, const Item *item, StagedItem *staged, Error *error) {
     Stereo *stereo = plan;
     SgmParams params = stereo->settings->params;
     describe_pair(stereo, item, staged);
@@ -142,9 +142,9 @@ bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *
           range_choose(&stereo->survey, &params, error)))
         return false;
     const size_t aside = bytes_aside(stereo, staged);
-    *replanned =
+    staged->replanned =
         !stereo->sgm || params.disparities != stereo->params.disparities || aside > stereo->aside;
-    if (!*replanned)
+    if (!staged->replanned)
         return true;
     sgm_destroy(stereo->sgm);
     stereo->sgm = NULL;
@@ -189,7 +189,9 @@ static void warn_about_range(Stereo *stereo, const Item *item) {
         !sgm_survey(stereo->device, &stereo->pair, &stereo->survey, &advice)) {
         report_detail("the range was not checked: %s", advice.text);
     } else if (!range_covers_scene(&stereo->survey, &stereo->params, unmatched, &advice)) {
-        if (report_is_news(TOPIC_RANGE, pixel_index(0, stereo->height, stereo->width)))
+        static atomic_size_t warned_size; // so that the workers warn once between them
+        const size_t size = pixel_index(0, stereo->height, stereo->width);
+        if (atomic_exchange(&warned_size, size) != size)
             report_warning("%s: %s", item->inputs[0]->name, advice.text);
         stereo->unmatched_share_to_survey = INFINITY;
     }

@@ -23,7 +23,6 @@ const Image *stereo_mask(const void *settings);
 void *stereo_create(Device *device, const void *settings, size_t width, size_t height,
                     Error *error) MUST_CHECK;
 void stereo_destroy(void *plan);
-bool stereo_begin(void *plan, const Item *item, const StagedItem *staged, bool *replanned,
-                  Error *error) MUST_CHECK;
+bool stereo_begin(void *plan, const Item *item, StagedItem *staged, Error *error) MUST_CHECK;
 void stereo_estimate(void *plan, const StagedItem *staged);
 bool stereo_fetch(void *plan, Item *item, Error *error) MUST_CHECK;

@@ -2,25 +2,23 @@
 
 #include "common/base/host.h"
 #include "common/base/memory.h"
-#include "common/cli/output_file.h"
+#include "common/base/output_file.h"
 #include "common/cli/report.h"
 
 #include <stdlib.h>
 
 enum { WARM_UP_MS = 50, PROFILE_RUNS = 3 }; // long enough for a GPU to raise its clock
 
-bool benchmark_configure(const Invocation *invocation, Pipeline *pipeline, Error *error) {
-    const Selection *selection = &invocation->selection;
+bool benchmark_configure(Batch *batch, Error *error) {
+    const Invocation *invocation = &batch->invocation;
     if (invocation->benchmark_runs == 0)
         return true;
-    if (selection->shard_count > 0 || selection->resume)
-        return error_set(error, "-b times the first item, so it takes neither -s nor -r");
+    if (invocation->shard_count > 0 || invocation->resume)
+        return error_usage(error, "-b times the first item, so it takes neither -s nor -r");
     if (invocation->output && !output_is_stream(invocation->output))
         report_warning("-b prints its table on stdout, and leaves %s alone", invocation->output);
-    pipeline->first_only = true;
-    pipeline->destinations[0] = (Destination){NULL, FORMAT_TSV};
-    pipeline->destination_count = 1;
-    return true;
+    batch->most_items = 1;
+    return batch_set_output(batch, NULL, FORMAT_TSV, error);
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -45,8 +43,9 @@ static void report_stages(Device *device, DeviceWork work, void *context) {
                       stage->milliseconds / PROFILE_RUNS, stage->calls / PROFILE_RUNS);
 }
 
-bool benchmark_run(Device *device, DeviceWork work, void *context, const char *tool, int runs,
-                   bool by_stage, Item *item, Error *error) {
+bool benchmark_run(Device *device, DeviceWork work, void *context, const Batch *batch,
+                   const Frame *frame, Buffer *row, Error *error) {
+    const int runs = batch->invocation.benchmark_runs;
     double *times = memory_allocate((size_t)runs, sizeof *times, error);
     if (!times)
         return false;
@@ -61,12 +60,10 @@ bool benchmark_run(Device *device, DeviceWork work, void *context, const char *t
     qsort(times, (size_t)runs, sizeof *times, compare_times);
     const double median = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
     free(times);
-    if (by_stage)
+    if (batch->invocation.verbose)
         report_stages(device, work, context);
-
-    const Image *frame = &item->inputs[0]->image;
     return device_wait(device, error) &&
-           buffer_printf(&item->records, error, "%s\t%s\t%zu\t%zu\t%d\t%.4f\n", tool,
+           buffer_printf(row, error, "%s\t%s\t%d\t%d\t%d\t%.4f\n", batch->command->name,
                          device_is_gpu(device) ? "cuda" : "cpu", frame->width, frame->height, runs,
                          median);
 }

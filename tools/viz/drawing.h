@@ -12,4 +12,4 @@ typedef struct {
 } VizSettings;
 
 // Checks the usage, does the run, and returns the exit status.
-int drawing_run(const VizSettings *settings, const Invocation *invocation);
+int drawing_run(Batch *batch, void *settings);

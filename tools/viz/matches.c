@@ -37,5 +37,5 @@ bool matches_mark(MatchTable *matches, Item *item, Error *error) {
 }
 
 bool matches_check_end(const MatchTable *matches, Error *error) {
-    return match_rows_check_end(&matches->rows, "pictures", error) || blame_table(matches, error);
+    return match_rows_check_end(&matches->rows, error) || blame_table(matches, error);
 }

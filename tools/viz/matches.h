@@ -2,7 +2,7 @@
 // pair at a time. Errors name it.
 #pragma once
 
-#include "common/cli/item.h"
+#include "common/batch/batch.h"
 #include "common/io/match_rows.h"
 #include "tools/viz/canvas.h"
 

@@ -24,6 +24,7 @@ struct Overlay {
     size_t items_read;  // including those left out
     size_t frames_read; // since the table last counted from 0
     size_t kept;
+    bool has_one_picture;
     FrameRows recent[]; // the last `kept` frames, in a ring
 };
 
@@ -102,6 +103,10 @@ bool overlay_starts_late(const Overlay *overlay) {
     return overlay->rows.has_next && overlay->rows.next.frame > 0;
 }
 
+void overlay_expect_one_picture(Overlay *overlay) {
+    overlay->has_one_picture = true;
+}
+
 // The table of one image keeps the number that the image had in its run.
 static bool read_only_frame(Overlay *overlay, Error *error) {
     overlay->frames_read = overlay->rows.next.frame;
@@ -109,7 +114,7 @@ static bool read_only_frame(Overlay *overlay, Error *error) {
 }
 
 static bool read_through(Overlay *overlay, const Item *item, Error *error) {
-    if (item->inputs[0]->alone)
+    if (overlay->has_one_picture)
         return read_only_frame(overlay, error);
     for (; overlay->items_read <= item->index; overlay->items_read++) {
         const bool starts_sequence = overlay->items_read == item->index - item->position;

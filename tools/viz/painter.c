@@ -19,16 +19,14 @@ static bool compute(void *context, Item *item, Error *error) {
         return false;
     if (!viz->overlay && !viz->matches.rows.table)
         return scaler_choose(&viz->scaler, item, error);
-    // Later items get here before the run has stopped, and would be drawn with the wrong rows.
-    if (viz->table_failed)
-        return error_set(error, "its table failed at an earlier picture");
-    viz->table_failed = viz->matches.rows.table ? !matches_mark(&viz->matches, item, error)
-                                                : !overlay_mark(viz->overlay, item, error);
-    item->ends_run = viz->table_failed;
-    return !viz->table_failed;
+    if (viz->matches.rows.table ? matches_mark(&viz->matches, item, error)
+                                : overlay_mark(viz->overlay, item, error))
+        return true;
+    error->kind = ERROR_FATAL; // later pictures would be drawn with the wrong rows
+    return false;
 }
 
-static bool paint_in_colour(const Viz *viz, Item *item, Error *error) {
+static bool paint(const Viz *viz, Item *item, Error *error) {
     Image *picture = &item->results[0];
     if (viz->settings.error)
         return error_map_draw(&viz->comparer, item, &viz->palette, picture, error);
@@ -44,27 +42,21 @@ static bool paint_in_colour(const Viz *viz, Item *item, Error *error) {
     return true;
 }
 
-static bool paint(const void *context, Item *item, Error *error) {
+static bool encode(const void *context, Item *item, Encoding *encoding, Error *error) {
     const Viz *viz = context;
-    if (!paint_in_colour(viz, item, error))
+    Image *picture = &item->results[0];
+    if (!paint(viz, item, error))
         return false;
     if (viz->grey)
-        mix_in_place(&item->results[0]);
-    return true;
-}
-
-static bool encode(const void *context, const Item *item, Encoding *encoding, Error *error) {
-    const Viz *viz = context;
-    const Image *picture = &item->results[0];
+        mix_in_place(picture);
     return (encoding->format != FORMAT_Y4M ||
             encode_y4m_header(picture, viz->settings.fps, &encoding->header, error)) &&
            encode_picture(picture, encoding->format, &encoding->body, error);
 }
 
-void painter_attach(Viz *viz, Pipeline *pipeline) {
+void painter_attach(Viz *viz, Batch *batch) {
     palette_build(&viz->palette);
-    pipeline->tool = viz;
-    pipeline->compute = compute;
-    pipeline->finish = paint;
-    pipeline->encode = encode;
+    batch->tool = viz;
+    batch->worker.compute = compute;
+    batch->encode = encode;
 }

@@ -1,4 +1,4 @@
-// The steps of cv-viz's pipeline: from an item to its picture.
+// The steps of cv-viz's batch: from an item to its picture.
 #pragma once
 
 #include "tools/viz/drawing.h"
@@ -13,10 +13,9 @@ typedef struct {
     Table table;
     Overlay *overlay;   // NULL but for keypoints and tracks
     MatchTable matches; // its table is NULL but for matches
-    bool table_failed;
     Comparer comparer;
     Scaler scaler;
 } Viz;
 
-// Gives the pipeline its steps. What `viz` holds by the time that it runs decides what they draw.
-void painter_attach(Viz *viz, Pipeline *pipeline);
+// Gives the batch its steps. What `viz` holds by the time that it runs decides what they draw.
+void painter_attach(Viz *viz, Batch *batch);

@@ -27,7 +27,7 @@ bool scaler_start(Scaler *scaler, const char *least, const char *most, Error *er
            error_set(error, "--max: %g is not above --min, which is %g", given->most, given->least);
 }
 
-static bool settle_scale(Scaler *scaler, const Input *input, Error *error) {
+static bool settle_scale(Scaler *scaler, const InputFrame *input, Error *error) {
     const bool is_flow = input->image.channels == 2;
     Scale *scale = &scaler->scale;
     *scale = scaler->given;
@@ -46,7 +46,7 @@ static bool settle_scale(Scaler *scaler, const Input *input, Error *error) {
 }
 
 bool scaler_choose(Scaler *scaler, Item *item, Error *error) {
-    const Input *input = item->inputs[0];
+    const InputFrame *input = item->inputs[0];
     const Image *field = &input->image;
     const Series series = {item->index - item->position, field->width, field->height,
                            field->channels};

@@ -1,7 +1,7 @@
 // Gives each field its scale: that of --min and --max, or that of the first field of its sequence.
 #pragma once
 
-#include "common/cli/item.h"
+#include "common/batch/batch.h"
 #include "tools/viz/scale.h"
 
 // The fields that share a scale.

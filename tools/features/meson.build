@@ -1,1 +1,0 @@
-device_tools += {'cv-features': files('../cv-features.c', 'extractor.c', 'keypoint_text.c')}

@@ -1,1 +1,0 @@
-device_tools += {'cv-match': files('../cv-match.c', 'matcher.c', 'matching.c', 'outputs.c', 'verify.c')}

@@ -15,6 +15,10 @@ typedef struct {
     size_t width, height, channels;
     SampleType type;
     float white; // as the file declares it: maxval, 2^depth - 1, or 1 for floats
+    // A float that is not finite is no sample. Integers have no such value, unless the file names
+    // one.
+    bool has_no_data;
+    uint16_t no_data;
     void *data;
     size_t capacity;             // bytes behind `data`
     void (*release)(void *data); // NULL for storage from malloc()
@@ -26,7 +30,7 @@ size_t sample_size(SampleType type);
 bool image_check_size(size_t width, size_t height, Error *error) MUST_CHECK;
 
 // Gives `image` a new shape with unset samples, reusing its storage where that is large enough.
-// `white` becomes the type's own: 255, 65535 or 1.
+// `white` becomes the type's own: 255, 65535 or 1. No value stands for no data.
 bool image_reshape(Image *image, size_t width, size_t height, size_t channels, SampleType type,
                    Error *error) MUST_CHECK;
 

@@ -42,7 +42,7 @@ static bool is_picture_file(const char *path) {
 }
 
 FrameReader frame_reader_for(Content content) {
-    const bool pictures = content == CONTENT_GREY || content == CONTENT_COLOUR;
+    const bool pictures = content_is_picture(content);
     return (FrameReader){.noun = "images",
                          .takes = pictures ? is_picture_file : format_is_raster_file,
                          .content = content,

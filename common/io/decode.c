@@ -116,7 +116,7 @@ static bool decode_points(const Packet *packet, Image *points, Error *error) {
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) {
     if (content == CONTENT_POINTS)
         return decode_points(packet, image, error);
-    if (content == CONTENT_GREY || content == CONTENT_COLOUR)
+    if (content_is_picture(content))
         return decode_picture(packet, content == CONTENT_GREY, image, error);
     return decode_field(packet, content, image, error);
 }

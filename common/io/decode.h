@@ -7,11 +7,16 @@
 typedef enum {
     CONTENT_GREY,      // 1 channel at the file's depth, orientation applied
     CONTENT_COLOUR,    // likewise, with 3 channels where the file has colour
+    CONTENT_MASK,      // likewise, as it was drawn
     CONTENT_FLOW,      // .flo, KITTI PNG, float TIFF or .npy
     CONTENT_DISPARITY, // PFM, KITTI PNG, float TIFF or .npy
     CONTENT_FIELD,     // flow or disparity, whichever the file holds: see `channels`
     CONTENT_POINTS,    // a row of x and y for each, of any number; see reader_expect_points()
 } Content;
+
+static inline bool content_is_picture(Content content) {
+    return content == CONTENT_GREY || content == CONTENT_COLOUR || content == CONTENT_MASK;
+}
 
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;
 

@@ -14,8 +14,11 @@ typedef struct {
 } Page;
 
 static void mark_no_data(Image *image, float no_data) {
-    if (image->type != SAMPLE_F32 || isnan(no_data))
+    if (image->type != SAMPLE_F32) {
+        image->has_no_data = no_data >= 0 && no_data <= image->white && no_data == floorf(no_data);
+        image->no_data = image->has_no_data ? (uint16_t)no_data : 0;
         return;
+    }
     float *samples = image->data;
     for (size_t i = 0; i < image_sample_count(image); i++)
         samples[i] = samples[i] == no_data ? NAN : samples[i];

@@ -12,8 +12,8 @@ static bool open_mask(RegionMask *mask, Error *error) {
     if (!mask->path || path_is_template(mask->path))
         return true;
     if (!folder_exists(mask->path))
-        return decode_file(mask->path, CONTENT_COLOUR, &mask->common, error);
-    const FrameReader reader = frame_reader_for(CONTENT_COLOUR);
+        return decode_file(mask->path, CONTENT_MASK, &mask->common, error);
+    const FrameReader reader = frame_reader_for(CONTENT_MASK);
     return stem_index_open(&mask->folder, mask->path, &reader, error);
 }
 
@@ -75,7 +75,7 @@ static bool apply_mask(const RegionMask *mask, const NameParts *item, const Imag
     Image picture = {0};
     const bool ok =
         find_own_mask(mask, item, &name, error) &&
-        decode_file((const char *)name.data, CONTENT_COLOUR, &picture, error) &&
+        decode_file((const char *)name.data, CONTENT_MASK, &picture, error) &&
         apply_picture(&picture, (const char *)name.data, mask->keeps, truth, kept, error);
     image_free(&picture);
     buffer_free(&name);

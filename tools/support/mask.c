@@ -5,9 +5,8 @@
 #include <math.h>
 
 static bool read_file(const char *path, Image *mask, Error *error) {
-    // In colour, because a dim blue would round to black as grey.
     Image picture = {0};
-    const bool ok = decode_file(path, CONTENT_COLOUR, &picture, error) &&
+    const bool ok = decode_file(path, CONTENT_MASK, &picture, error) &&
                     image_reshape(mask, picture.width, picture.height, 1, SAMPLE_U8, error);
     for (size_t i = 0; ok && i < image_sample_count(mask); i++) {
         bool kept = false;

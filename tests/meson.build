@@ -11,8 +11,8 @@ check_dep = declare_dependency(
 stage_tests = {}
 foreach name : [
   'contrast', 'describe', 'device', 'farneback', 'features', 'flow_check', 'flow_median',
-  'flow_method', 'flow_resize', 'frame_fill', 'frame_resize', 'hsflow_robust', 'hsflow_textbook',
-  'lk', 'match', 'model', 'pyramid', 'sgm',
+  'flow_method', 'flow_resize', 'frame_fill', 'frame_resize', 'frame_scale', 'hsflow_robust',
+  'hsflow_textbook', 'lk', 'match', 'model', 'pyramid', 'sgm',
 ]
   reference = 'stage' / name + '_reference.c'
   stage_tests += {name + '_test': files('stage' / name + '_test.c', fs.exists(reference) ? reference : [])}

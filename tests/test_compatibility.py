@@ -71,6 +71,12 @@ def skip_without_tiff(*names):
             pytest.skip("this build has no libtiff")
 
 
+def option_rows(release):
+    """Options that no release has yet are tried on the inputs of the last."""
+    coming = read_rows(release.parent, "coming.tsv") if release == releases()[-1] else []
+    return [*read_rows(release, "options.tsv"), *coming]
+
+
 # The records themselves
 
 
@@ -81,11 +87,11 @@ def test_a_record_is_as_it_was_sealed(release):
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_every_option_is_on_record(program):
-    rows = [row for release in releases() for row in read_rows(release, "options.tsv") if row["program"] == program]
+    rows = [row for release in releases() for row in option_rows(release) if row["program"] == program]
     recorded = {words for row in rows for words in options.spellings(row)}
     offered = {words for row in options.read_options(program) for words in options.spellings(row)}
     assert offered
-    assert offered - recorded == set(), "add these to the record of the coming release"
+    assert offered - recorded == set(), "add these to compatibility/coming.tsv"
 
 
 # Scripts keep working
@@ -97,7 +103,7 @@ def test_recorded_options_are_accepted(release, program, enter):
     folder = enter(release)
     array = {f"SLURM_ARRAY_TASK_{name}": "1" for name in ("ID", "MIN", "MAX", "COUNT")}
     refused = {}
-    for row in read_rows(release, "options.tsv"):
+    for row in option_rows(release):
         for words in options.spellings(row) if row["program"] == program else []:
             argv = [options.program_path(program), *words, *row["with"].split()]
             done = execute(argv, cwd=folder, env=settings(CPU, folder) | array)

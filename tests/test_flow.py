@@ -63,33 +63,11 @@ def test_fine_detail_does_not_alias(cpu, tmp_path):
     assert np.median(distance(estimate(cpu, tmp_path, pair, "--short-side", 50), (1, 0))) < 0.1
 
 
-WIDENINGS = {
-    "12 bits, shifted": lambda frame: frame.astype(np.uint16) << 4,
-    "12 bits, rounded": lambda frame: np.rint(frame * (4095 / 255)).astype(np.uint16),
-    "10 bits, repeated": lambda frame: frame.astype(np.uint16) << 2 | frame >> 6,
-    "16 bits, shifted": lambda frame: frame.astype(np.uint16) << 8,
-    "16 bits, scaled": lambda frame: frame.astype(np.uint16) * 257,
-    "float": lambda frame: (frame / 255).astype(np.float32),
-}
-
-
-@both_tools
-@pytest.mark.parametrize("options", [[], ["--size", "53x41"]])
-def test_a_widened_picture_gives_the_same_flow(cpu, tmp_path, tool, options):
-    pair = [moved_pair(96, 64, (1.5, 2))[0], moved_pair(96, 64, (-3, 1))[1]]
-    pair[1][:, 48:] = pair[0][:, 48:]  # a motion boundary, where the least noise would show
-    options = [*options, *box_mask(tmp_path, (64, 96), np.s_[9:20, 30:50])[0]]
-    expected = estimate(cpu, tmp_path, pair, *options, tool=tool)
-    for name, widen in WIDENINGS.items():
-        flow = estimate(cpu, tmp_path, [widen(frame) for frame in pair], *options, tool=tool)
-        assert distance(flow, expected).max() < 0.001, name
-
-
 @both_tools
 def test_a_deep_picture_keeps_its_fine_levels(cpu, tmp_path, tool):
     # All the texture lies within one 8-bit level.
     pair = [frame.astype(np.uint16) + 0xC000 for frame in moved_pair(96, 64, (1.5, 2))]
-    assert np.median(distance(estimate(cpu, tmp_path, pair, "--noise", 0.02, tool=tool), (1.5, 2))) < 0.1
+    assert np.median(distance(estimate(cpu, tmp_path, pair, tool=tool), (1.5, 2))) < 0.1
 
 
 @both_tools

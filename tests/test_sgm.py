@@ -128,7 +128,7 @@ def test_deep_input_gives_the_8_bit_result(device, tmp_path):
     views = [view[150:300] for view in motorcycle_views()]
     expected = disparity_of(device, "-D", 64, *save_pair(tmp_path, views))
     sixteen = save_pair(tmp_path, [view.astype(np.uint16) * 257 for view in views])
-    assert np.array_equal(disparity_of(device, "-D", 64, *sixteen), expected)
+    assert np.array_equal(disparity_of(device, "-D", 64, "--white", 65535, *sixteen), expected)
     for deepen in (lambda view: view.astype(np.uint16) * 16, lambda view: view.astype(np.float32) / 255):
         got = disparity_of(device, "-D", 64, *save_pair(tmp_path, [deepen(view) for view in views]))
         assert np.isclose(got, expected, atol=0.25).mean() > 0.98

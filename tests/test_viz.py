@@ -223,6 +223,7 @@ def test_marks_far_outside_are_harmless(draw, clip):
 
 def test_frames_keep_their_colours_at_any_depth(draw, tmp_path):
     colour = np.random.default_rng(1).integers(0, 256, (9, 7, 3)).astype("u1")
+    colour[0, :2] = [[0], [255]]  # a deep picture's own extremes become black and white
     cv2.imwrite(str(tmp_path / "0.png"), colour[..., ::-1])
     files.save(tmp_path / "1.pgm", np.round(colour[..., 0] * (4095 / 255)).astype("u2"))
     files.save(tmp_path / "2.pfm", colour[..., 0] / 255)

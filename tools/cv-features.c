@@ -89,6 +89,7 @@ static const Tool TOOL = {
     .mask = extractor_mask,
     .create = extractor_create,
     .destroy = extractor_destroy,
+    .begin = extractor_begin,
     .estimate = extractor_estimate,
     .fetch = extractor_fetch,
     .encode = encode,

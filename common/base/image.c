@@ -2,8 +2,6 @@
 
 #include "common/base/memory.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 size_t sample_size(SampleType type) {
@@ -49,30 +47,13 @@ void image_free(Image *image) {
     *image = (Image){0};
 }
 
-static float largest_finite_sample(const Image *image) {
-    const size_t count = image_sample_count(image);
-    if (image->type == SAMPLE_U16) {
-        const uint16_t *samples = image->data;
-        uint16_t largest = 0;
+bool image_has_holes(const Image *picture) {
+    const size_t count = image_sample_count(picture);
+    int any = 0;
+    if (picture->type == SAMPLE_F32)
         for (size_t i = 0; i < count; i++)
-            largest = samples[i] > largest ? samples[i] : largest;
-        return largest;
-    }
-    const float *samples = image->data;
-    float largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = samples[i] > largest && samples[i] <= FLT_MAX ? samples[i] : largest;
-    return largest;
-}
-
-float image_find_white(const Image *image) {
-    if (image->type == SAMPLE_U8)
-        return image->white;
-    const float largest = largest_finite_sample(image);
-    if (image->type == SAMPLE_F32 && largest <= 1)
-        return 1;
-    double white = 255;
-    while (white < largest)
-        white = 2 * white + 1;
-    return (float)fmin(white, image->type == SAMPLE_F32 ? FLT_MAX : image->white);
+            any |= !(fabsf(((const float *)picture->data)[i]) < INFINITY);
+    for (size_t i = 0; picture->has_no_data && !any && i < count; i++)
+        any = image_sample(picture, i) == picture->no_data;
+    return any;
 }

@@ -3,6 +3,8 @@
 
 #include "common/base/error.h"
 
+#include <math.h>
+
 BEGIN_C_API
 
 enum { IMAGE_MAX_SIDE = 65535, IMAGE_MAX_PIXELS = 1 << 30 };
@@ -56,8 +58,17 @@ static inline float image_sample(const Image *image, size_t index) {
     return ((const float *)image->data)[index];
 }
 
-// The white that the samples call for: the smallest 2^k - 1 (k >= 8; or 1 for floats) that holds
-// them, and for integers no more than the declared white.
-float image_find_white(const Image *image);
+static inline float finite_or_nan(float sample) {
+    return fabsf(sample) < INFINITY ? sample : NAN;
+}
+
+// A picture's sample, or NaN where it has no data.
+static inline float image_datum(const Image *picture, size_t index) {
+    const float sample = image_sample(picture, index);
+    return picture->has_no_data && sample == picture->no_data ? NAN : finite_or_nan(sample);
+}
+
+// Whether any sample is no data.
+bool image_has_holes(const Image *picture);
 
 END_C_API

@@ -3,8 +3,8 @@ base_dep = declare_dependency(
   dependencies: system_deps,
   link_with: static_library(
     'base',
-    'arena.c', 'buffer.c', 'error.c', 'folder.c', 'hash.c', 'host.c', 'image.c', 'memory.c',
-    'output_file.c', 'path.c', 'temporary_file.c', 'text.c', 'thread.c', 'thread_pool.c',
+    'arena.c', 'buffer.c', 'error.c', 'folder.c', 'grey_range.c', 'hash.c', 'host.c', 'image.c',
+    'memory.c', 'output_file.c', 'path.c', 'temporary_file.c', 'text.c', 'thread.c', 'thread_pool.c',
     include_directories: root_include,
   ),
 )

@@ -28,12 +28,20 @@ static bool skip(void *file, Packet *scratch, Error *error) {
     return reader_skip(file, scratch, error);
 }
 
+const uint8_t *input_frame_mask(const InputFrame *frame) {
+    const Image *mask = frame->reader->mask, *picture = &frame->image;
+    const bool fits = mask && mask->width == picture->width && mask->height == picture->height;
+    return fits ? mask->data : NULL;
+}
+
 static bool decode(InputFrame *frame, Error *error) {
     const Content content = frame->reader->content;
     if (!decode_packet(&frame->packet, content, &frame->image, error))
         return false;
-    if (content == CONTENT_GREY || content == CONTENT_COLOUR)
-        frame->white = image_find_white(&frame->image);
+    if (content == CONTENT_GREY) {
+        frame->range = grey_range_of(&frame->image, input_frame_mask(frame));
+        frame->has_holes = image_has_holes(&frame->image);
+    }
     return true;
 }
 

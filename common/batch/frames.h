@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/folder.h"
+#include "common/base/grey_range.h"
 #include "common/base/queue.h"
 #include "common/batch/record.h"
 #include "common/io/decode.h"
@@ -22,7 +23,8 @@ typedef struct InputFrame {
     size_t serial;              // no other input of the run has it; never 0
     Packet packet;              // as FrameReader.next() left it
     Image image;                // from FrameReader.decode()
-    float white;                // image_find_white() of a picture
+    GreyRange range;            // of a grey picture
+    bool has_holes;             // likewise: some of its pixels have no data
 
     // The engine's.
     const struct FrameReader *reader;
@@ -39,9 +41,10 @@ typedef struct InputFrame {
 // `state` is what `open` returned. Each file has at least one frame, and a failure is its last.
 // Errors give the cause alone.
 typedef struct FrameReader {
-    const char *noun; // what messages call its files, such as "images"
-    FileFilter takes; // which files of a folder those are
-    Content content;  // for `decode`
+    const char *noun;  // what messages call its files, such as "images"
+    FileFilter takes;  // which files of a folder those are
+    Content content;   // for `decode`
+    const Image *mask; // optional: what it hides has no say in the range of a picture of its size
     // Its files may leave out empty frames at their end, so beside a longer partner `next` is
     // called beyond that end.
     bool open_ended;
@@ -90,6 +93,9 @@ void input_frame_load(InputFrame *frame, bool hashes);
 
 // Likewise, and then decodes it. For any thread.
 void input_frame_decode(InputFrame *frame, bool hashes);
+
+// The reader's mask, where that applies to the decoded picture; else NULL.
+const uint8_t *input_frame_mask(const InputFrame *frame);
 
 // Pixels, or bytes where it has none.
 size_t input_frame_weight(const InputFrame *frame);

@@ -6,6 +6,7 @@
 #include "common/cli/report.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -222,7 +223,7 @@ bool arguments_parse(const Command *command, int argc, char **argv, void *settin
     static char *standard_input[] = {"-"};
     Grammar grammar;
     Error error;
-    *invocation = (Invocation){.operands = argv + 1};
+    *invocation = (Invocation){.black = NAN, .white = NAN, .operands = argv + 1};
     build_grammar(&grammar, command);
     report_configure(command->name, REPORT_NORMAL);
 

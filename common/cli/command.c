@@ -30,9 +30,10 @@ const Option SHARED_OPTIONS[] = {
      .help = "auto, cpu, cuda or cuda:N; by default CV_DEVICE, else auto"},
     {"threads", 'j', OPTION_INT, AT(threads), .value = "N", .least = 1, .most = 1024,
      .help = "CPU threads; by default all that the process may use"},
-    {"white", 0, OPTION_FLOAT, AT(white), .value = "LEVEL", .least = 1e-6, .most = 1e12,
-     .help = "the sample value that is white; by default the smallest 2^k - 1 (or 1.0 for "
-             "floats) that holds the samples"},
+    {"black", 0, OPTION_FLOAT, AT(black), .value = "LEVEL", .least = -1e30, .most = 1e30,
+     .help = "the sample value that is black; 0 with --white or 8 bits, else the scene's darkest"},
+    {"white", 0, OPTION_FLOAT, AT(white), .value = "LEVEL", .least = -1e30, .most = 1e30,
+     .help = "the sample value that is white; 255 with 8 bits, else the scene's brightest"},
     {"benchmark", 'b', OPTION_INT, AT(benchmark_runs), .value = "N", .least = 1, .most = 1000000,
      .help = "time the first item N times and print the median on stdout instead"},
     {"quiet", 'q', OPTION_SWITCH, AT(quiet), .help = "no warnings and no progress"},
@@ -46,7 +47,7 @@ const Option SHARED_OPTIONS[] = {
 bool command_takes_shared_option(const Command *command, const Option *option) {
     if (option->offset == AT(preset))
         return command->presets != NULL;
-    if (option->offset == AT(white))
+    if (option->offset == AT(black) || option->offset == AT(white))
         return command->computes && !command->reads_tables;
     return command->computes ||
            (option->offset != AT(device) && option->offset != AT(benchmark_runs));

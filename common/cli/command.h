@@ -22,7 +22,7 @@ typedef struct {
     size_t params_size;         // bytes that a preset sets
     const Format *formats;      // what -f accepts, the default first; ends with FORMAT_UNKNOWN
     size_t least_operands, most_operands; // most 0: any number
-    bool computes;                        // takes -d, -b and, unless it reads tables, --white
+    bool computes; // takes -d, -b and, unless it reads tables, --black and --white
     bool reads_tables;
     bool takes_pairs; // -l may list pairs, which then follow each other among the operands
 } Command;
@@ -36,7 +36,7 @@ typedef struct {
     const char *format_given;                        // the word of -f, or NULL
     const char *list, *preset, *device, *shard_text; // likewise
     int threads, benchmark_runs;
-    float white; // 0: found from the samples
+    float black, white; // NaN where not given
     bool resume, dry_run, quiet, verbose, help, version;
     char **operands; // just "-" where there are none and no list
     size_t operand_count;

@@ -12,7 +12,6 @@ struct LkPlan {
     LkParams params;
     int width, height;
     size_t track_count;
-    const uint8_t *mask;
 
     void *memory;
     Pyramid pyramids[2];
@@ -63,7 +62,7 @@ static void lay_out(void *context, Arena *arena) {
 }
 
 LkPlan *lk_create(Device *device, const LkParams *params, size_t width, size_t height,
-                  size_t track_count, const uint8_t *mask, Error *error) {
+                  size_t track_count, Error *error) {
     if (!lk_check_params(params, error) || !image_check_size(width, height, error))
         return NULL;
     if (track_count > INT_MAX) {
@@ -79,7 +78,6 @@ LkPlan *lk_create(Device *device, const LkParams *params, size_t width, size_t h
         .width = (int)width,
         .height = (int)height,
         .track_count = track_count,
-        .mask = mask,
     };
     plan->memory = device_allocate_arena(device, lay_out, plan, error);
     if (!plan->memory) {
@@ -106,12 +104,12 @@ void lk_prepare(LkPlan *plan, int slot, const Frame *frame) {
     pyramid_build(plan->device, &plan->pyramids[slot], frame);
 }
 
-void lk_estimate(LkPlan *plan, int earlier_slot, int later_slot) {
+void lk_estimate(LkPlan *plan, int earlier_slot, int later_slot, const uint8_t *mask) {
     LkFollowJob job = {
         .params = plan->params,
         .earlier = plan->pyramids[earlier_slot],
         .later = plan->pyramids[later_slot],
-        .mask = plan->mask,
+        .mask = mask,
         .from = plan->from,
         .to = plan->to,
         .count = plan->track_count,

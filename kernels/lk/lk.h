@@ -63,10 +63,9 @@ typedef struct LkPlan LkPlan;
 
 bool lk_check_params(const LkParams *params, Error *error) MUST_CHECK;
 
-// A plan for `track_count` tracks, which may be 0, over frames of one size. `mask` is NULL, or a
-// byte per pixel in device memory that outlasts the plan.
+// A plan for `track_count` tracks, which may be 0, over frames of one size.
 LkPlan *lk_create(Device *device, const LkParams *params, size_t width, size_t height,
-                  size_t track_count, const uint8_t *mask, Error *error) MUST_CHECK;
+                  size_t track_count, Error *error) MUST_CHECK;
 void lk_destroy(LkPlan *plan);
 
 // Sets the tracks that lk_estimate() starts from. They are in host memory, and must stay untouched
@@ -76,8 +75,9 @@ void lk_start(LkPlan *plan, const LkTrack *tracks);
 // Builds the pyramid of slot 0 or 1.
 void lk_prepare(LkPlan *plan, int slot, const Frame *frame);
 
-// Follows the tracks between two prepared slots. Repeating it repeats the same work.
-void lk_estimate(LkPlan *plan, int earlier_slot, int later_slot);
+// Follows the tracks between two prepared slots. Repeating it repeats the same work. `mask` is
+// NULL, or a byte per pixel in device memory.
+void lk_estimate(LkPlan *plan, int earlier_slot, int later_slot, const uint8_t *mask);
 
 // The result, in device memory and in the order given.
 const LkTrack *lk_tracks(const LkPlan *plan);

@@ -7,6 +7,18 @@ PORTABLE bool views_agree(const SgmParams *params, int left, float right) {
     return fabsf((float)left - right) <= (float)params->lr_tolerance;
 }
 
+// Whether the masks leave left pixel (x, y) its disparity.
+PORTABLE bool match_is_kept(const SgmFilterJob *job, int x, int y, float disparity) {
+    const SgmViews *views = &job->views;
+    if (disparity == SGM_UNKNOWN || (views->mask && !views->mask[pixel_index(x, y, job->width)]))
+        return false;
+    if (!views->right_mask)
+        return true;
+    const int right_x = x - whole_disparity(disparity);
+    return right_x < 0 || right_x >= job->width ||
+           views->right_mask[pixel_index(right_x, y, job->width)];
+}
+
 // False where either is unknown.
 PORTABLE bool same_region(float a, float b, float step) {
     return fabsf(a - b) <= step;

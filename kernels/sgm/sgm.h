@@ -46,7 +46,8 @@ typedef struct {
     const void *left, *right;
     int stride; // samples from row to row
     bool deep;
-    const uint8_t *mask; // optional, packed: left pixels that are zero here are left out
+    const uint8_t *mask;       // optional, packed: left pixels that are zero here are left out
+    const uint8_t *right_mask; // likewise: a match that falls on a zero here is unknown
 } SgmViews;
 
 typedef struct {

@@ -33,7 +33,7 @@ __global__ void cross_check(const __grid_constant__ SgmFilterJob job) {
     const auto read_right = [&](size_t at) {
         return candidate_disparity(&job.params, job.right_winners[at]);
     };
-    bool known = left != SGM_UNKNOWN && (!job.views.mask || job.views.mask[index]);
+    bool known = match_is_kept(&job, x, y, left);
     if (known && job.params.lr_tolerance >= 0) {
         const int whole = whole_disparity(left), right_x = x - whole;
         known = right_x < 0 || right_x >= job.width ||

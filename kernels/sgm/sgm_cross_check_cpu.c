@@ -44,8 +44,7 @@ static void check_rows(const void *context, size_t begin, size_t end, size_t wor
         filter_row(job, false, y, rows, left);
         filter_row(job, true, y, rows, right);
         for (int x = 0; x < width; x++) {
-            bool known =
-                left[x] != SGM_UNKNOWN && (!job->views.mask || job->views.mask[start + (size_t)x]);
+            bool known = match_is_kept(job, x, y, left[x]);
             if (known && job->params.lr_tolerance >= 0) {
                 const int whole = whole_disparity(left[x]), right_x = x - whole;
                 known = right_x < 0 || right_x >= width ||

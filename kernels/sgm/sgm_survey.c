@@ -18,16 +18,20 @@ typedef struct {
     float *disparity, *confidence;
 } SmallPair;
 
+// A pixel without data repeats the one before it, which makes no edge to match along the row.
 static void shrink(const SurveyView *view, int scale, const SmallPair *small, float *out) {
-    const float gain = 255 / view->white / (float)(scale * scale);
+    const float black = view->range.black, gain = grey_range_gain(view->range);
     for (int y = 0; y < small->height * scale; y++) {
         size_t index = (size_t)y * view->image->width + view->left;
-        float *row = out + pixel_index(0, y / scale, small->width);
+        float *row = out + pixel_index(0, y / scale, small->width), level = 0;
         for (int x = 0; x < small->width; x++) {
             float sum = 0;
-            for (int i = 0; i < scale; i++)
-                sum += lesser(greater(image_sample(view->image, index++), 0), view->white);
-            row[x] += sum * gain;
+            for (int i = 0; i < scale; i++) {
+                const float sample = image_datum(view->image, index++);
+                level = isnan(sample) ? level : clamp_float((sample - black) * gain, 0, 255);
+                sum += level;
+            }
+            row[x] += sum / (float)(scale * scale);
         }
     }
 }

@@ -1,7 +1,7 @@
 // Which disparities a pair holds, from matching a small copy over half its width either way.
 #pragma once
 
-#include "common/base/image.h"
+#include "common/base/grey_range.h"
 #include "kernels/device/device.h"
 
 enum { SURVEY_MAX_WIDTH = 384 };
@@ -10,7 +10,7 @@ enum { SURVEY_MAX_WIDTH = 384 };
 typedef struct {
     const Image *image;
     size_t left;
-    float white;
+    GreyRange range;
 } SurveyView;
 
 typedef struct {

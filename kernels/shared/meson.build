@@ -1,3 +1,5 @@
-host_sources += files('contrast.c', 'flow_ladder.c', 'pyramid.c')
-cpu_sources += files('contrast_cpu.c', 'flow_median_cpu.c', 'flow_resize_cpu.c', 'pyramid_cpu.c')
-cuda_sources += files('contrast.cu', 'flow_median.cu', 'flow_resize.cu', 'pyramid.cu')
+host_sources += files('contrast.c', 'flow_ladder.c', 'frame_fill.c', 'frame_scale.c', 'pyramid.c')
+foreach stage : ['contrast', 'flow_median', 'flow_resize', 'frame_fill', 'frame_scale', 'pyramid']
+  cpu_sources += files(stage + '_cpu.c')
+  cuda_sources += files(stage + '.cu')
+endforeach

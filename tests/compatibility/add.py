@@ -57,6 +57,7 @@ def main():
         store_outputs(release, Path(scratch).resolve())
     rows = [row.values() for program in PROGRAMS for row in options.read_options(program)]
     write_table(release / "options.tsv", options.COLUMNS, rows)
+    write_table(RECORDS / "coming.tsv", options.COLUMNS, [])
     (release / SEAL).write_text(checksums(release))
 
 

@@ -48,6 +48,7 @@ OTHER_ARGUMENTS = {
 # Likewise: the values of options whose help gives no range and no choices.
 VALUES = {
     "--benchmark": "1 1000000",
+    "--black": "-1e+30 0 100",
     "--calibration": "inputs/calib.txt",
     "--colour": "inputs/left.png",
     "--confidence": "confidence.pfm confidence.png confidence.tiff confidence.npy",

@@ -1,5 +1,5 @@
 // Filling masked pixels, against a recursive pull and push in double precision.
-#include "kernels/flow/frame_fill.h"
+#include "kernels/shared/frame_fill.h"
 #include "tests/support/stage_test.h"
 
 #include <stdlib.h>

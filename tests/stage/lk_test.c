@@ -59,14 +59,14 @@ static const LkTrack *run(Device *device, const Trial *trial, const LkParams *pa
     const size_t width = (size_t)trial->frames[0].width, height = (size_t)trial->frames[0].height;
     const uint8_t *mask = trial->mask ? test_upload(device, trial->mask, width * height, 1) : NULL;
     Error error;
-    LkPlan *lk = lk_create(device, params, width, height, count, mask, &error);
+    LkPlan *lk = lk_create(device, params, width, height, count, &error);
     CHECK(lk, "%s", error.text);
     for (int slot = 0; slot < 2; slot++) {
         const Frame frame = test_upload_frame(device, &trial->frames[slot]);
         lk_prepare(lk, slot, &frame);
     }
     lk_start(lk, trial->tracks);
-    lk_estimate(lk, 0, 1);
+    lk_estimate(lk, 0, 1, mask);
     const LkTrack *got = test_download(device, lk_tracks(lk), count, sizeof *got);
     lk_destroy(lk);
     return got;

@@ -8,7 +8,7 @@
 typedef struct {
     const SgmParams *params;
     const Frame *left;
-    const uint8_t *mask;
+    const uint8_t *mask, *right_mask;
     int width, height, count;
     uint8_t *costs;
     int *sums;
@@ -156,12 +156,16 @@ static float median_at(const Volumes *v, const float *map, int x, int y) {
 static float checked_disparity(const Volumes *v, const float *left, const float *right, int x,
                                int y) {
     const float disparity = counts(v, x, y) ? median_at(v, left, x, y) : INFINITY;
-    if (isinf(disparity) || v->params->lr_tolerance < 0)
+    if (isinf(disparity))
         return disparity;
     const float whole = ceilf(disparity - 0.5f);
     const int right_x = x - (int)whole;
+    if (right_x < 0 || right_x >= v->width)
+        return disparity;
+    if (v->right_mask && !v->right_mask[pixel_index(right_x, y, v->width)])
+        return INFINITY;
     const bool disputed =
-        right_x >= 0 && right_x < v->width &&
+        v->params->lr_tolerance >= 0 &&
         fabsf(median_at(v, right, right_x, y) - whole) > (float)v->params->lr_tolerance;
     return disputed ? INFINITY : disparity;
 }
@@ -253,13 +257,14 @@ void reference_fill(const SgmParams *params, int width, int height, const uint8_
 }
 
 ReferenceMaps reference_sgm(const SgmParams *params, const Frame *left, const Frame *right,
-                            const uint8_t *mask) {
+                            const uint8_t *mask, const uint8_t *right_mask) {
     const int width = left->width, height = left->height;
     const size_t pixels = pixel_index(0, height, width),
                  cells = pixels * (size_t)params->disparities;
     const Volumes v = {params,
                        left,
                        mask,
+                       right_mask,
                        width,
                        height,
                        params->disparities,

@@ -60,11 +60,15 @@ static void check_whole(Device *device, int width, int height, const SgmParams *
     const Frame right = right_view(width, height, deep,
                                    params->min_disparity + min_int(params->disparities, width) / 3);
     const uint8_t *mask = masked ? random_mask(width, height) : NULL;
-    const ReferenceMaps expected = reference_sgm(params, &left, &right, mask);
+    const uint8_t *right_mask = masked && random_int(0, 1) ? random_mask(width, height) : NULL;
+    const ReferenceMaps expected = reference_sgm(params, &left, &right, mask, right_mask);
 
     const SgmViews views = {test_upload_frame(device, &left).samples,
-                            test_upload_frame(device, &right).samples, width, deep,
-                            mask ? test_upload(device, mask, pixels, 1) : NULL};
+                            test_upload_frame(device, &right).samples,
+                            width,
+                            deep,
+                            mask ? test_upload(device, mask, pixels, 1) : NULL,
+                            right_mask ? test_upload(device, right_mask, pixels, 1) : NULL};
     SgmShape shape = {width, height, .confidence = true};
     check_maps(device, params, &shape, &views, expected);
     if (pixels > SMALL_PIXELS)

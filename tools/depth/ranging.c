@@ -66,7 +66,8 @@ static bool encode(const void *context, Item *item, Encoding *encoding, Error *e
     const Image *disparity = &item->inputs[0]->image;
     if (encoding->format != FORMAT_PLY)
         return triangulate_map(geometry, disparity, encoding->format, &encoding->body, error);
-    return triangulate_cloud(geometry, disparity, item->input_count > 1 ? item->inputs[1] : NULL,
+    return triangulate_cloud(geometry, disparity,
+                             item->input_count > 1 ? &item->inputs[1]->image : NULL,
                              &encoding->body, error);
 }
 

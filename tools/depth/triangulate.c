@@ -52,16 +52,14 @@ bool triangulate_map(const Geometry *geometry, const Image *disparity, Format fo
     return ok;
 }
 
-static void colour_of(const InputFrame *picture, size_t pixel, uint8_t colour[3]) {
-    const Image *image = &picture->image;
+static void colour_of(const Image *picture, GreyRange range, size_t pixel, uint8_t colour[3]) {
     for (size_t channel = 0; channel < 3; channel++) {
-        const float sample =
-            image_sample(image, pixel * image->channels + channel % image->channels);
-        colour[channel] = (uint8_t)lrintf(fminf(fmaxf(sample / picture->white, 0), 1) * UINT8_MAX);
+        const size_t index = pixel * picture->channels + channel % picture->channels;
+        colour[channel] = (uint8_t)lrintf(grey_range_level(range, image_datum(picture, index)));
     }
 }
 
-bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const InputFrame *picture,
+bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const Image *picture,
                        Buffer *out, Error *error) {
     const Calibration *camera = &geometry->camera;
     const double centre_x =
@@ -78,6 +76,7 @@ bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const I
     if (!at)
         return false;
 
+    const GreyRange range = picture ? grey_range_of(picture, NULL) : (GreyRange){0};
     for (size_t y = 0, i = 0; y < disparity->height; y++) {
         for (size_t x = 0; x < disparity->width; x++, i++) {
             const float z = depth_of(geometry, image_sample(disparity, i), geometry->unit);
@@ -87,7 +86,7 @@ bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const I
                                       (float)(((double)y - centre_y) * z / camera->focal_y), z};
             uint8_t colour[3];
             if (picture)
-                colour_of(picture, i, colour);
+                colour_of(picture, range, i, colour);
             at = ply_put(at, position, picture ? colour : NULL);
         }
     }

@@ -20,5 +20,5 @@ bool triangulate_map(const Geometry *geometry, const Image *disparity, Format fo
                      Error *error) MUST_CHECK;
 
 // As PLY. `picture` is optional, and the size of the disparity.
-bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const InputFrame *picture,
+bool triangulate_cloud(const Geometry *geometry, const Image *disparity, const Image *picture,
                        Buffer *out, Error *error) MUST_CHECK;

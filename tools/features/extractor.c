@@ -10,7 +10,7 @@
 typedef struct {
     Device *device;
     FeaturesPlan *features;
-    uint8_t *mask;
+    ItemMask mask;
     size_t descriptor_size;
 } Extractor;
 
@@ -80,8 +80,7 @@ void *extractor_create(Device *device, const void *context, size_t width, size_t
         return NULL;
     extractor->device = device;
     extractor->descriptor_size = features_descriptor_size(settings->descriptor);
-    if (mask_check_size(&settings->mask, "image", width, height, error) &&
-        mask_upload(&settings->mask, device, &extractor->mask, error))
+    if (item_mask_start(&extractor->mask, device, &settings->mask, "image", width, height, error))
         extractor->features = plan_features(device, settings, width, height, error);
     if (extractor->features)
         return extractor;
@@ -92,13 +91,18 @@ void *extractor_create(Device *device, const void *context, size_t width, size_t
 void extractor_destroy(void *context) {
     Extractor *extractor = context;
     features_destroy(extractor->features);
-    device_free(extractor->device, extractor->mask);
+    item_mask_free(&extractor->mask);
     free(extractor);
+}
+
+bool extractor_begin(void *context, const Item *item, StagedItem *staged, Error *error) {
+    Extractor *extractor = context;
+    return item_mask_update(&extractor->mask, item->inputs, 1, 0, staged, error);
 }
 
 void extractor_estimate(void *context, const StagedItem *staged) {
     const Extractor *extractor = context;
-    features_detect(extractor->features, &staged->frames[0], extractor->mask);
+    features_detect(extractor->features, &staged->frames[0], extractor->mask.on_device);
 }
 
 // The records are all points, and then all descriptors.

@@ -23,6 +23,7 @@ const Image *extractor_mask(const void *settings);
 void *extractor_create(Device *device, const void *settings, size_t width, size_t height,
                        Error *error) MUST_CHECK;
 void extractor_destroy(void *plan);
+bool extractor_begin(void *plan, const Item *item, StagedItem *staged, Error *error) MUST_CHECK;
 void extractor_estimate(void *plan, const StagedItem *staged);
 bool extractor_fetch(void *plan, Item *item, Error *error) MUST_CHECK;
 

@@ -20,7 +20,8 @@ typedef struct {
     PictureSize size; // of the fields
     Preprocessor preprocessor;
     void *estimator;
-    Image mask;              // at `size`; empty without -m
+    ItemMask mask;           // of both frames
+    Image field_mask;        // the same at `size`, while there is one
     size_t next_item;        // the one that a warm start may continue with; 0 for none
     const InputFrame *blank; // of the current pair, beside a picture
 
@@ -42,11 +43,9 @@ static bool choose_size(const FlowSettings *settings, PictureSize frames, Pictur
            error_blame(error, "after resizing");
 }
 
-static bool check_side_inputs(const FlowSettings *settings, PictureSize frames, PictureSize size,
-                              Error *error) {
+static bool check_starting_field(const FlowSettings *settings, PictureSize frames, PictureSize size,
+                                 Error *error) {
     const PictureSize initial = picture_size_of(&settings->initial);
-    if (!mask_check_size(&settings->mask, "frame", frames.width, frames.height, error))
-        return false;
     if (settings->initial_path && !picture_sizes_match(initial, frames) &&
         !picture_sizes_match(initial, size))
         return error_set(error, "the flow is %zux%zu but the starting field %s is %zux%zu",
@@ -68,35 +67,40 @@ static void lay_out(void *context, Arena *arena) {
         if (settings->initial_path)
             plan->initials[i] = arena_take(arena, pixels, sizeof(FlowVector));
     }
-    if (settings->occlusion_path)
+    if (settings->occlusion_path) {
         plan->occlusion = arena_take(arena, pixels, sizeof(uint8_t));
-    if (settings->occlusion_path && settings->mask.path)
         plan->check_mask = arena_take(arena, pixels, sizeof(uint8_t));
+    }
 }
 
 // A resized pixel is masked where the pixel under its centre is.
-static bool set_up_mask(Plan *plan, Error *error) {
-    const Image *given = &plan->settings->mask.image;
+static bool apply_mask(Plan *plan, Error *error) {
+    const ItemMask *mask = &plan->mask;
     const size_t width = plan->size.width, height = plan->size.height;
-    if (!image_reshape(&plan->mask, width, height, 1, SAMPLE_U8, error))
+    if (!mask->on_host)
+        return true;
+    if (!preprocessor_allow_masks(&plan->preprocessor, error) ||
+        !image_reshape(&plan->field_mask, width, height, 1, SAMPLE_U8, error))
         return false;
     for (size_t y = 0; y < height; y++) {
-        const uint8_t *source = image_row(given, (2 * y + 1) * given->height / (2 * height));
-        uint8_t *row = image_row(&plan->mask, y);
+        const uint8_t *source =
+            mask->on_host + (2 * y + 1) * mask->height / (2 * height) * mask->width;
+        uint8_t *row = image_row(&plan->field_mask, y);
         for (size_t x = 0; x < width; x++)
-            row[x] = source[(2 * x + 1) * given->width / (2 * width)];
+            row[x] = source[width == mask->width ? x : (2 * x + 1) * mask->width / (2 * width)];
     }
     if (plan->check_mask)
-        device_upload(plan->device, plan->check_mask, plan->mask.data, width * height);
+        device_upload(plan->device, plan->check_mask, plan->field_mask.data, width * height);
     return device_wait(plan->device, error);
 }
 
 static bool set_up(Plan *plan, PictureSize frames, Error *error) {
     const FlowSettings *settings = plan->settings;
     if (!choose_size(settings, frames, &plan->size, error) ||
-        !check_side_inputs(settings, frames, plan->size, error) ||
-        !preprocessor_start(&plan->preprocessor, plan->device, frames, plan->size,
-                            settings->mask.image.data, error))
+        !item_mask_start(&plan->mask, plan->device, &settings->mask, "frame", frames.width,
+                         frames.height, error) ||
+        !check_starting_field(settings, frames, plan->size, error) ||
+        !preprocessor_start(&plan->preprocessor, plan->device, frames, plan->size, error))
         return false;
     const FlowLayout layout = {.width = plan->size.width,
                                .height = plan->size.height,
@@ -105,7 +109,7 @@ static bool set_up(Plan *plan, PictureSize frames, Error *error) {
     plan->estimator = settings->method->create(plan->device, settings->params, &layout, error);
     if (plan->estimator)
         plan->memory = device_allocate_arena(plan->device, lay_out, plan, error);
-    return plan->memory && (!settings->mask.path || set_up_mask(plan, error)) &&
+    return plan->memory && apply_mask(plan, error) &&
            (!settings->initial_path ||
             starting_field_upload(plan->device, &settings->initial, plan->size,
                                   plan->initials[FORWARD], plan->initials[BACKWARD], error));
@@ -129,19 +133,24 @@ void flow_plan_destroy(void *context) {
         plan->settings->method->destroy(plan->estimator);
     preprocessor_free(&plan->preprocessor);
     device_free(plan->device, plan->memory);
-    image_free(&plan->mask);
+    item_mask_free(&plan->mask);
+    image_free(&plan->field_mask);
     free(plan);
 }
 
 // A warm start always reads the last result, so one recording serves all pairs. Where there is no
 // pair before, what stands in for its result is put there.
 bool flow_plan_begin(void *context, const Item *item, StagedItem *staged, Error *error) {
-    (void)error;
     Plan *plan = context;
+    if (!item_mask_update(&plan->mask, item->inputs, 2, 0, staged, error) ||
+        (plan->mask.changed && !apply_mask(plan, error)))
+        return false;
+    // A hole in one frame is made in both, lest texture be matched to its smooth filling. So frames
+    // that were prepared under another mask are of no use.
+    staged->replanned |= plan->mask.changed;
     const size_t bytes = picture_pixels(plan->size) * sizeof(FlowVector);
     const bool continues = item->position > 0 && item->index == plan->next_item;
-    const Image *mask = mask_image(&plan->settings->mask);
-    plan->blank = find_blank_frame(item, staged->whites, mask);
+    plan->blank = find_blank_frame(item, staged->ranges, plan->mask.on_host);
     if (!plan->settings->warm_start || continues)
         return true;
     for (size_t i = 0; i < direction_count(plan); i++) {
@@ -155,7 +164,7 @@ bool flow_plan_begin(void *context, const Item *item, StagedItem *staged, Error 
 
 void flow_plan_prepare(void *context, int slot, const Frame *frame) {
     const Plan *plan = context;
-    const Frame preprocessed = preprocessor_apply(&plan->preprocessor, frame);
+    const Frame preprocessed = preprocessor_apply(&plan->preprocessor, frame, plan->mask.on_device);
     plan->settings->method->prepare(plan->estimator, slot, &preprocessed);
 }
 
@@ -168,8 +177,9 @@ void flow_plan_estimate(void *context, const StagedItem *staged) {
             &(FlowPair){staged->slots[i], staged->slots[1 - i], starts[i], plan->flows[i]});
     if (plan->occlusion)
         flow_check(plan->device,
-                   &(FlowCheckJob){plan->flows[FORWARD], plan->flows[BACKWARD], plan->check_mask,
-                                   plan->occlusion, (int)plan->size.width, (int)plan->size.height});
+                   &(FlowCheckJob){plan->flows[FORWARD], plan->flows[BACKWARD],
+                                   plan->mask.on_host ? plan->check_mask : NULL, plan->occlusion,
+                                   (int)plan->size.width, (int)plan->size.height});
 }
 
 // On the host, as a warm start needs the device's field whole.
@@ -204,7 +214,7 @@ bool flow_plan_fetch(void *context, Item *item, Error *error) {
     const bool worth_continuing =
         plan->settings->warm_start && !plan->blank && field_stays_inside(field);
     plan->next_item = worth_continuing ? item->index + 1 : 0;
-    if (plan->mask.data)
-        mark_unknown(&plan->mask, field);
+    if (plan->mask.on_host)
+        mark_unknown(&plan->field_mask, field);
     return true;
 }

@@ -4,25 +4,27 @@
 
 #include "common/base/image.h"
 #include "common/cli/command.h"
-#include "kernels/flow/frame_fill.h"
+#include "kernels/shared/frame_fill.h"
 
 typedef struct {
     Device *device;
     PictureSize from, to;
-    bool fills;
-    void *memory;
-    uint8_t *mask;
+    void *fill_memory, *resize_memory;
     FillPyramid pyramid;
     float *filled, *between, *resized;
 } Preprocessor;
 
-// `mask` is NULL, or host memory of the size `from`. Call preprocessor_free() whatever the result.
+// Call preprocessor_free() whatever the result.
 bool preprocessor_start(Preprocessor *preprocessor, Device *device, PictureSize from,
-                        PictureSize to, const uint8_t *mask, Error *error) MUST_CHECK;
+                        PictureSize to, Error *error) MUST_CHECK;
 void preprocessor_free(Preprocessor *preprocessor);
 
-// Only queues work. The result lasts until the next call.
-Frame preprocessor_apply(const Preprocessor *preprocessor, const Frame *frame);
+// Needed before the first mask.
+bool preprocessor_allow_masks(Preprocessor *preprocessor, Error *error) MUST_CHECK;
+
+// Only queues work. `mask` is NULL, or device memory of the frame's size. The result lasts until
+// the next call.
+Frame preprocessor_apply(const Preprocessor *preprocessor, const Frame *frame, const uint8_t *mask);
 
 static inline size_t picture_pixels(PictureSize size) {
     return size.width * size.height;

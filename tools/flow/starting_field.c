@@ -10,7 +10,8 @@
 typedef struct {
     Preprocessor preprocessor;
     float *plane, *plane_on_device; // one component; `plane` has room for either size
-    float *components;              // the result: u and v by turns
+    uint8_t *known_on_device;
+    float *components; // the result: u and v by turns
 } Work;
 
 static bool start_preprocessor(Work *work, Device *device, const Image *field, PictureSize size,
@@ -22,8 +23,13 @@ static bool start_preprocessor(Work *work, Device *device, const Image *field, P
         return false;
     for (size_t i = 0; i < count; i++)
         known[i] = isfinite(components[2 * i]) && isfinite(components[2 * i + 1]);
+    work->known_on_device = device_allocate(device, count, error);
+    if (work->known_on_device)
+        device_upload(device, work->known_on_device, known, count);
     const bool started =
-        preprocessor_start(&work->preprocessor, device, picture_size_of(field), size, known, error);
+        work->known_on_device && device_wait(device, error) &&
+        preprocessor_start(&work->preprocessor, device, picture_size_of(field), size, error) &&
+        preprocessor_allow_masks(&work->preprocessor, error);
     free(known);
     return started;
 }
@@ -40,7 +46,8 @@ static bool carry_component(const Work *work, const Image *field, size_t axis, E
     device_upload(preprocessor->device, work->plane_on_device, work->plane,
                   picture_pixels(from) * sizeof(float));
     const Frame carried = preprocessor_apply(
-        preprocessor, &(Frame){work->plane_on_device, (int)from.width, (int)from.height, true});
+        preprocessor, &(Frame){work->plane_on_device, (int)from.width, (int)from.height, true},
+        work->known_on_device);
     device_download(preprocessor->device, work->plane, carried.samples,
                     picture_pixels(to) * sizeof(float));
     if (!device_wait(preprocessor->device, error))
@@ -74,6 +81,7 @@ bool starting_field_upload(Device *device, const Image *field, PictureSize size,
     }
     preprocessor_free(&work.preprocessor);
     device_free(device, work.plane_on_device);
+    device_free(device, work.known_on_device);
     free(work.components);
     free(work.plane);
     return ok;

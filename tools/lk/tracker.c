@@ -27,7 +27,7 @@ typedef struct {
     Device *device;
     const TrackerSettings *settings;
     int width, height;
-    uint8_t *mask; // device memory, or NULL
+    ItemMask mask;
     LkPlan *lk;
     FeaturesPlan *detector; // NULL for given points and for a grid
     Roster roster;
@@ -97,11 +97,10 @@ static bool set_up(Tracker *tracker, size_t width, size_t height, Error *error) 
     const size_t capacity = most_tracks(tracker);
     const float spacing =
         settings->grid > 0 ? GRID_CLEARANCE * (float)settings->grid : (float)settings->radius;
-    if (!mask_check_size(&settings->mask, "frame", width, height, error) ||
-        !mask_upload(&settings->mask, tracker->device, &tracker->mask, error))
+    if (!item_mask_start(&tracker->mask, tracker->device, &settings->mask, "frame", width, height,
+                         error))
         return false;
-    tracker->lk = lk_create(tracker->device, &settings->params, width, height, capacity,
-                            tracker->mask, error);
+    tracker->lk = lk_create(tracker->device, &settings->params, width, height, capacity, error);
     if (!tracker->lk || !roster_create(&tracker->roster, capacity, spacing, width, height, error))
         return false;
     tracker->followed = memory_allocate(capacity, sizeof *tracker->followed, error);
@@ -126,7 +125,7 @@ void tracker_destroy(void *plan) {
     Tracker *tracker = plan;
     features_destroy(tracker->detector);
     lk_destroy(tracker->lk);
-    device_free(tracker->device, tracker->mask);
+    item_mask_free(&tracker->mask);
     roster_free(&tracker->roster);
     buffer_free(&tracker->corners);
     free(tracker->followed);
@@ -134,7 +133,7 @@ void tracker_destroy(void *plan) {
 }
 
 static void offer_nodes(Tracker *tracker) {
-    const uint8_t *mask = tracker->settings->mask.image.data;
+    const uint8_t *mask = tracker->mask.on_host;
     const int spacing = tracker->settings->grid;
     for (int y = first_node(tracker->height, spacing); y < tracker->height; y += spacing)
         for (int x = first_node(tracker->width, spacing); x < tracker->width; x += spacing)
@@ -179,10 +178,12 @@ static bool start_tracks(Tracker *tracker, Error *error) {
 
 bool tracker_begin(void *plan, const Item *item, StagedItem *staged, Error *error) {
     Tracker *tracker = plan;
+    if (!item_mask_update(&tracker->mask, item->inputs, 2, 0, staged, error))
+        return false;
     if (item->position == 0) {
         roster_clear(&tracker->roster);
         if (tracker->detector)
-            features_detect(tracker->detector, &staged->frames[0], tracker->mask);
+            features_detect(tracker->detector, &staged->frames[0], tracker->mask.on_device);
         if (!start_tracks(tracker, error))
             return false;
     }
@@ -196,9 +197,9 @@ void tracker_prepare(void *plan, int slot, const Frame *frame) {
 
 void tracker_estimate(void *plan, const StagedItem *staged) {
     const Tracker *tracker = plan;
-    lk_estimate(tracker->lk, staged->slots[0], staged->slots[1]);
+    lk_estimate(tracker->lk, staged->slots[0], staged->slots[1], tracker->mask.on_device);
     if (tracker->detector && replenishes(tracker->settings))
-        features_detect(tracker->detector, &staged->frames[1], tracker->mask);
+        features_detect(tracker->detector, &staged->frames[1], tracker->mask.on_device);
 }
 
 // Rows for the roster's tracks from `first` on, in the state that `tracks` gives them.

@@ -16,8 +16,8 @@ typedef struct {
     Device *device;
     const StereoSettings *settings;
     int width, height; // of one view
-    uint8_t *mask;
-    SgmParams params; // those of `sgm`
+    ItemMask masks[2]; // by view
+    SgmParams params;  // those of `sgm`
     SgmPlan *sgm;
     size_t aside;    // bytes_aside() when that was planned
     SurveyPair pair; // the current item
@@ -47,7 +47,7 @@ void stereo_unload(void *context) {
     image_free(&settings->doubled_mask);
 }
 
-// It holds for the white of both views, as an overlay or a faulty area often lies in both.
+// It holds for the range of both views, as an overlay or a faulty area often lies in both.
 const Image *stereo_mask(const void *context) {
     const StereoSettings *settings = context;
     if (!settings->mask.path)
@@ -63,48 +63,54 @@ void *stereo_create(Device *device, const void *context, size_t width, size_t he
         return NULL;
     }
     width /= settings->side_by_side ? 2 : 1;
-    if (!mask_check_size(&settings->mask, "view", width, height, error))
-        return NULL;
     Stereo *stereo = memory_allocate(1, sizeof *stereo, error);
     if (!stereo)
         return NULL;
     *stereo = (Stereo){
         .device = device, .settings = settings, .width = (int)width, .height = (int)height};
-    if (mask_upload(&settings->mask, device, &stereo->mask, error))
+    if (item_mask_start(&stereo->masks[0], device, &settings->mask, "view", width, height, error) &&
+        item_mask_start(&stereo->masks[1], device, NULL, "view", width, height, error))
         return stereo;
-    free(stereo);
+    stereo_destroy(stereo);
     return NULL;
 }
 
 void stereo_destroy(void *plan) {
     Stereo *stereo = plan;
     sgm_destroy(stereo->sgm);
-    device_free(stereo->device, stereo->mask);
+    item_mask_free(&stereo->masks[0]);
+    item_mask_free(&stereo->masks[1]);
     free(stereo);
 }
 
-static void describe_pair(Stereo *stereo, const Item *item, const StagedItem *staged) {
+static bool describe_pair(Stereo *stereo, const Item *item, StagedItem *staged, Error *error) {
     const StereoSettings *settings = stereo->settings;
-    const size_t last = item->input_count - 1;
-    stereo->pair =
-        (SurveyPair){{{&item->inputs[0]->image, 0, staged->whites[0]},
-                      {&item->inputs[last]->image,
-                       settings->side_by_side ? (size_t)stereo->width : 0, staged->whites[last]}},
-                     stereo->width,
-                     stereo->height,
-                     settings->mask.image.data,
-                     .frugal = settings->memory > 0};
+    SurveyPair *pair = &stereo->pair;
+    *pair = (SurveyPair){
+        .width = stereo->width, .height = stereo->height, .frugal = settings->memory > 0};
+    for (size_t view = 0; view < 2; view++) {
+        const size_t input = settings->side_by_side ? 0 : view;
+        const size_t left = settings->side_by_side ? view * (size_t)stereo->width : 0;
+        pair->views[view] = (SurveyView){&item->inputs[input]->image, left, staged->ranges[input]};
+        if (!item_mask_update(&stereo->masks[view], &item->inputs[input], 1, left, staged, error))
+            return false;
+    }
+    pair->mask = stereo->masks[0].on_host;
+    return true;
 }
 
 // What a pair takes besides the matcher, which --memory has to cover too.
-static size_t bytes_aside(const Stereo *stereo, const StagedItem *staged) {
-    enum { SURVEY_PER_PIXEL = 128, SURVEY_MOST = 16 * MEBIBYTE };
+static size_t bytes_aside(const Stereo *stereo, const Item *item, const StagedItem *staged) {
+    enum { SURVEY_PER_PIXEL = 128, SURVEY_MOST = 16 * MEBIBYTE, FILL_PER_PIXEL = 4 };
     const size_t pixels = pixel_index(0, stereo->height, stereo->width);
     const size_t maps = stereo->settings->confidence_path ? 2 : 1;
-    size_t per_pixel = maps * (2 * sizeof(float) + 2) + (stereo->mask ? 2 : 0); // map and encoding
-    for (size_t i = 0; i < 2; i++) {
-        per_pixel += (3 + 1) * sample_size(stereo->pair.views[i].image->type); // RGB file, and grey
-        per_pixel += staged->frames[0].deep ? 2 * sizeof(float) : 1;           // the frame
+    size_t per_pixel = maps * (2 * sizeof(float) + 2); // map and encoding
+    for (size_t view = 0; view < 2; view++) {
+        const InputFrame *input = item->inputs[view % item->input_count];
+        per_pixel += (3 + 1 + 1) * sample_size(input->image.type); // RGB file, grey, and its upload
+        per_pixel += staged->frames[0].deep ? sizeof(float) : 0;
+        per_pixel +=
+            (stereo->masks[view].on_host ? 2 : 0) + (input->has_holes ? FILL_PER_PIXEL : 0);
     }
     return pixels * per_pixel +
            (pixels < SURVEY_MOST / SURVEY_PER_PIXEL ? pixels * SURVEY_PER_PIXEL : SURVEY_MOST);
@@ -136,16 +142,16 @@ static bool make_plan(Stereo *stereo, Error *error) {
 bool stereo_begin(void *plan, const Item *item, StagedItem *staged, Error *error) {
     Stereo *stereo = plan;
     SgmParams params = stereo->settings->params;
-    describe_pair(stereo, item, staged);
+    if (!describe_pair(stereo, item, staged, error))
+        return false;
     if (params.disparities == 0 &&
         !(sgm_survey(stereo->device, &stereo->pair, &stereo->survey, error) &&
           range_choose(&stereo->survey, &params, error)))
         return false;
-    const size_t aside = bytes_aside(stereo, staged);
-    staged->replanned =
-        !stereo->sgm || params.disparities != stereo->params.disparities || aside > stereo->aside;
-    if (!staged->replanned)
+    const size_t aside = bytes_aside(stereo, item, staged);
+    if (stereo->sgm && params.disparities == stereo->params.disparities && aside <= stereo->aside)
         return true;
+    staged->replanned = true;
     sgm_destroy(stereo->sgm);
     stereo->sgm = NULL;
     stereo->params = params;
@@ -159,7 +165,8 @@ void stereo_estimate(void *plan, const StagedItem *staged) {
     const size_t view_bytes = (size_t)stereo->width * (left->deep ? sizeof(float) : 1);
     const void *right = stereo->settings->side_by_side ? (const char *)left->samples + view_bytes
                                                        : staged->frames[1].samples;
-    sgm_run(stereo->sgm, &(SgmViews){left->samples, right, left->width, left->deep, stereo->mask});
+    sgm_run(stereo->sgm, &(SgmViews){left->samples, right, left->width, left->deep,
+                                     stereo->masks[0].on_device, stereo->masks[1].on_device});
 }
 
 // Of the unmasked pixels. A filled hole shows as a run of one value, which fitted matches seldom
@@ -167,7 +174,7 @@ void stereo_estimate(void *plan, const StagedItem *staged) {
 static double unmatched_share(const Stereo *stereo, const Image *disparity) {
     enum { RUN = 4 };
     const float *values = disparity->data;
-    const uint8_t *mask = stereo->settings->mask.image.data;
+    const uint8_t *mask = stereo->masks[0].on_host;
     const bool filled = stereo->params.fill && stereo->params.subpixel != SGM_SUBPIXEL_NONE;
     uint32_t unmatched = 0, counted = 0;
     for (size_t i = RUN, count = image_sample_count(disparity); i < count; i++) {

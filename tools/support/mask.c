@@ -2,7 +2,7 @@
 
 #include "common/io/decode.h"
 
-#include <math.h>
+#include <string.h>
 
 static bool read_file(const char *path, Image *mask, Error *error) {
     Image picture = {0};
@@ -26,37 +26,60 @@ void mask_free(Mask *mask) {
     image_free(&mask->image);
 }
 
-bool mask_check_size(const Mask *mask, const char *what, size_t width, size_t height,
-                     Error *error) {
-    const Image *image = &mask->image;
-    return !mask->path || (image->width == width && image->height == height) ||
-           error_set(error, "the %s is %zux%zu but the mask %s is %zux%zu", what, width, height,
-                     mask->path, image->width, image->height);
+// The same memory serves every item.
+static bool publish(ItemMask *mask, const Image *image, Error *error) {
+    if (image && !mask->memory)
+        mask->memory = device_allocate(mask->device, mask->width * mask->height, error);
+    if (image && !mask->memory)
+        return false;
+    mask->on_host = image ? image->data : NULL;
+    mask->on_device = image ? mask->memory : NULL;
+    if (image)
+        device_upload(mask->device, mask->memory, image->data, image_byte_count(image));
+    return true;
 }
 
-bool mask_upload(const Mask *mask, Device *device, uint8_t **copy, Error *error) {
-    if (!mask->path)
-        return true;
-    *copy = device_allocate(device, image_byte_count(&mask->image), error);
-    if (*copy)
-        device_upload(device, *copy, mask->image.data, image_byte_count(&mask->image));
-    return *copy != NULL;
+bool item_mask_start(ItemMask *mask, Device *device, const Mask *given, const char *what,
+                     size_t width, size_t height, Error *error) {
+    const Image *image = given ? mask_image(given) : NULL;
+    *mask = (ItemMask){.device = device, .given = image, .width = width, .height = height};
+    if (image && (image->width != width || image->height != height))
+        return error_set(error, "the %s is %zux%zu but the mask %s is %zux%zu", what, width, height,
+                         given->path, image->width, image->height);
+    return publish(mask, image, error);
 }
 
-float mask_find_white(const Image *mask, const Image *picture) {
-    const uint8_t *kept = mask->data;
-    size_t brightest = 0;
-    float largest = 0;
-    for (size_t i = 0, count = image_sample_count(picture); i < count; i++) {
-        const float sample = image_sample(picture, i);
-        if (kept[i] && sample > largest && sample < INFINITY) {
-            largest = sample;
-            brightest = i;
-        }
+void item_mask_free(ItemMask *mask) {
+    if (mask->device)
+        device_free(mask->device, mask->memory);
+    image_free(&mask->with_holes);
+}
+
+static void add_holes(Image *kept, const Image *picture, size_t left) {
+    for (size_t y = 0; y < kept->height; y++) {
+        uint8_t *row = image_row(kept, y);
+        for (size_t x = 0; x < kept->width; x++)
+            row[x] &= !isnan(image_datum(picture, y * picture->width + left + x));
     }
-    Image pixel = *picture;
-    pixel.width = largest > 0;
-    pixel.height = 1;
-    pixel.data = (char *)picture->data + brightest * sample_size(picture->type);
-    return image_find_white(&pixel);
+}
+
+bool item_mask_update(ItemMask *mask, InputFrame *const *frames, size_t count, size_t left,
+                      StagedItem *staged, Error *error) {
+    Image *kept = &mask->with_holes;
+    const bool had_holes = mask->on_host && mask->on_host == kept->data;
+    const bool has_holes = frames[0]->has_holes || frames[count - 1]->has_holes;
+    mask->changed = had_holes || has_holes;
+    staged->replanned |= had_holes != has_holes;
+    if (!has_holes)
+        return !had_holes || publish(mask, mask->given, error);
+    if (!image_reshape(kept, mask->width, mask->height, 1, SAMPLE_U8, error))
+        return false;
+    if (mask->given)
+        memcpy(kept->data, mask->given->data, image_byte_count(kept));
+    else
+        memset(kept->data, 1, image_byte_count(kept));
+    for (size_t i = 0; i < count; i++)
+        if (frames[i]->has_holes)
+            add_holes(kept, &frames[i]->image, left);
+    return publish(mask, kept, error);
 }

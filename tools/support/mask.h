@@ -1,8 +1,7 @@
-// The picture of -m.
+// The pixels that a tool leaves out: those that the picture of -m hides, and those without data.
 #pragma once
 
-#include "common/base/image.h"
-#include "kernels/device/device.h"
+#include "tools/support/transfer.h"
 
 // Without a path there is no mask, and the functions succeed and do nothing.
 typedef struct {
@@ -19,12 +18,24 @@ static inline const Image *mask_image(const Mask *mask) {
     return mask->path ? &mask->image : NULL;
 }
 
-// `what` is what messages call the picture to be masked, such as "frame".
-bool mask_check_size(const Mask *mask, const char *what, size_t width, size_t height,
-                     Error *error) MUST_CHECK;
+// A plan's mask for its current item.
+typedef struct {
+    const uint8_t *on_host, *on_device; // a byte a pixel; both NULL where all pixels are kept
+    bool changed;                       // by the last update
 
-// Queues a copy into new device memory, which the caller frees.
-bool mask_upload(const Mask *mask, Device *device, uint8_t **copy, Error *error) MUST_CHECK;
+    Device *device;
+    const Image *given;
+    size_t width, height;
+    Image with_holes;
+    uint8_t *memory;
+} ItemMask;
 
-// image_find_white() of the pixels that the mask keeps, for a deep grey picture of its size.
-float mask_find_white(const Image *mask, const Image *picture);
+// `given` may be NULL. `what` is what messages call the picture to be masked, such as "frame".
+// Call item_mask_free() whatever the result.
+bool item_mask_start(ItemMask *mask, Device *device, const Mask *given, const char *what,
+                     size_t width, size_t height, Error *error) MUST_CHECK;
+void item_mask_free(ItemMask *mask);
+
+// Leaves out what any of `frames` has no data for, from its column `left` on. Queues the upload.
+bool item_mask_update(ItemMask *mask, InputFrame *const *frames, size_t count, size_t left,
+                      StagedItem *staged, Error *error) MUST_CHECK;

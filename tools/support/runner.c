@@ -98,7 +98,6 @@ static Device *open_device(const DeviceChoice *choice, size_t threads, Error *er
 // is alone, and settles the kind for all.
 static void *create_worker(void *context, size_t threads, Error *error) {
     Runner *runner = context;
-    const Tool *tool = runner->tool;
     DeviceWorker *worker = memory_allocate(1, sizeof *worker, error);
     Device *device = worker ? open_device(&runner->choice, threads, error) : NULL;
     if (!device) {
@@ -111,10 +110,7 @@ static void *create_worker(void *context, size_t threads, Error *error) {
         runner->has_chosen = true;
     }
     device->sleeps = threads < (size_t)runner->batch->invocation.threads;
-    *worker = (DeviceWorker){.runner = runner,
-                             .device = device,
-                             .slots = {.batch = runner->batch,
-                                       .mask = tool->mask ? tool->mask(runner->settings) : NULL}};
+    *worker = (DeviceWorker){.runner = runner, .device = device, .slots.batch = runner->batch};
     return worker;
 }
 
@@ -234,6 +230,15 @@ static bool conclude(void *context, Buffer *ending, Error *error) {
     return true;
 }
 
+// --white alone fixes the whole scale.
+static bool settle_range(Invocation *given, Error *error) {
+    if (isnan(given->white))
+        return true;
+    given->black = isnan(given->black) ? 0 : given->black;
+    return given->white > given->black ||
+           error_set(error, "--white must be above --black, which is %g", given->black);
+}
+
 static int run(Batch *batch, void *settings) {
     const Tool *tool = (const Tool *)batch->command; // its first member
     Runner runner = {.tool = tool, .settings = settings, .batch = batch};
@@ -244,13 +249,16 @@ static int run(Batch *batch, void *settings) {
     batch->encode = encode;
     batch->conclude = conclude;
     if (!choose_device(batch->invocation.device, &runner.choice, &error) ||
+        !settle_range(&batch->invocation, &error) ||
         (tool->configure && !tool->configure(settings, batch, &error)) ||
         !batch_check_stdin(batch, &error) || !benchmark_configure(batch, &error)) {
         error_as(&error, ERROR_USAGE);
         return report_failure(&error);
     }
-    const int status =
-        !tool->load || tool->load(settings, &error) ? batch_run(batch) : report_failure(&error);
+    const bool loaded = !tool->load || tool->load(settings, &error);
+    for (size_t i = 0; tool->mask && i < ITEM_MAX_INPUTS; i++)
+        batch->layout.readers[i].mask = tool->mask(settings);
+    const int status = loaded ? batch_run(batch) : report_failure(&error);
     if (tool->unload)
         tool->unload(settings);
     return status;

@@ -15,7 +15,7 @@ typedef struct {
     // them, and may warn about the run as a whole.
     bool (*load)(void *settings, Error *error);
     void (*unload)(void *settings);
-    // Optional. The mask that `load` read, or NULL: what it hides has no say in the frames' white.
+    // Optional. The mask that `load` read, or NULL: what it hides has no say in the frames' range.
     const Image *(*mask)(const void *settings);
 
     // A plan serves items of one size. A long batch may use several at once, each on its own thread

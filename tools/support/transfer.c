@@ -1,12 +1,11 @@
 #include "tools/support/transfer.h"
 
 #include "common/base/memory.h"
-#include "tools/support/mask.h"
+#include "common/cli/report.h"
+#include "kernels/shared/frame_scale.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { FRAME_WHITE = 255 };
 
 // Pinned memory cannot be swapped out, and small copies gain little from it.
 enum { LEAST_PINNED = 256 * 1024, MOST_PINNED = 256 * MEBIBYTE };
@@ -20,119 +19,127 @@ static int slot_of_input(const Batch *batch, const Item *item, size_t input) {
     return (int)(layout_keeps_frames(&batch->layout) ? item->refs[input].number % count : input);
 }
 
-// NULL where it does not apply.
-static const Image *mask_for(const FrameSlots *slots, const Image *picture) {
-    const Image *mask = slots->mask;
-    return mask && mask->width == picture->width && mask->height == picture->height ? mask : NULL;
+// An 8-bit picture is left as it is, so its deep partner is made to span the same levels.
+static GreyRange range_like(GreyRange deep, const InputFrame *shallow) {
+    const GreyRange used = grey_range_measure(&shallow->image, input_frame_mask(shallow));
+    if (grey_range_is_empty(deep) || grey_range_is_empty(used))
+        return deep;
+    const float step = (deep.white - deep.black) / (used.white - used.black);
+    const float black = deep.black - used.black * step;
+    return (GreyRange){black, black + shallow->range.white * step};
 }
 
-static float white_of_input(const FrameSlots *slots, const InputFrame *input) {
-    const Image *picture = &input->image, *mask = mask_for(slots, picture);
-    return mask && picture->type != SAMPLE_U8 ? mask_find_white(mask, picture) : input->white;
+// Pictures of one type are on one scale, so they share a range. A blank one has no say in it.
+static GreyRange range_beside(const InputFrame *input, const InputFrame *other) {
+    const GreyRange own = input->range, others = other->range;
+    if (input->image.type != SAMPLE_U8 && other->image.type == SAMPLE_U8)
+        return range_like(own, other);
+    if (input->image.type != other->image.type || input->image.white != other->image.white ||
+        grey_range_is_empty(others))
+        return own;
+    if (grey_range_is_empty(own))
+        return others;
+    return (GreyRange){fminf(own.black, others.black), fmaxf(own.white, others.white)};
 }
 
-// Integer and float pictures are on different scales, so only like types share a white.
-static void find_whites(const FrameSlots *slots, const Item *item, float *whites) {
-    const float given = slots->batch->invocation.white;
-    for (size_t i = 0; i < item->input_count; i++)
-        whites[i] = given > 0 ? given : white_of_input(slots, item->inputs[i]);
-    const size_t last = item->input_count - 1;
-    const Image *a = &item->inputs[0]->image, *b = &item->inputs[last]->image;
-    if (a->type == b->type && a->white == b->white)
-        whites[0] = whites[last] = fmaxf(whites[0], whites[last]);
-}
-
-// The bits that widening added, or 0 for a picture that has more than 8 bits' worth of levels.
-// Shifting and scaling both leave the old level in the top bits, and give it one new value.
-static int find_added_bits(const Image *picture, float white, const Image *mask) {
-    int added = 1;
-    while (added < 8 && white > (float)((256 << added) - 1))
-        added++;
-    if (picture->type != SAMPLE_U16 || white != (float)((256 << added) - 1))
-        return 0;
-    const uint16_t *samples = picture->data;
-    const uint8_t *kept = mask ? mask->data : NULL;
-    uint16_t value_of_level[FRAME_WHITE + 1] = {0};
-    bool shifted = true, scaled = true;
-    for (size_t i = 0, count = image_sample_count(picture); i < count; i++) {
-        const int value = samples[i], level = value >> added;
-        if ((kept && !kept[i]) || value == 0 ||
-            (level <= FRAME_WHITE && value == value_of_level[level]))
-            continue;
-        if (level == 0 || level > FRAME_WHITE || value_of_level[level] != 0)
-            return 0;
-        value_of_level[level] = (uint16_t)value;
-        shifted &= value == level << added;
-        scaled &= abs(value * FRAME_WHITE - level * (int)white) < FRAME_WHITE;
-    }
-    return shifted || scaled ? added : 0;
-}
-
-// Samples beyond black or `white` are clipped, and NaN is black. An 8-bit picture that was widened
-// to more bits gets its own levels back; `mask` is NULL, or hides pixels that have no say in that.
-static bool deep_frame_scale(const Image *picture, float white, const Image *mask, Image *scaled,
-                             Error *error) {
-    if (!image_reshape(scaled, picture->width, picture->height, 1, SAMPLE_F32, error))
-        return false;
-    float *samples = scaled->data;
-    const size_t count = image_sample_count(picture);
-    const int added_bits = find_added_bits(picture, white, mask);
-    if (added_bits > 0) {
-        const uint16_t *widened = picture->data;
-        for (size_t i = 0; i < count; i++) {
-            const int level = widened[i] >> added_bits;
-            samples[i] = (float)(level < FRAME_WHITE ? level : FRAME_WHITE);
-        }
+static bool choose_range(const Invocation *given, const Item *item, size_t input, GreyRange *range,
+                         Error *error) {
+    const InputFrame *frame = item->inputs[input];
+    if (!isnan(given->white)) {
+        *range = (GreyRange){given->black, given->white};
         return true;
     }
-    const double gain = FRAME_WHITE / (double)white;
-    for (size_t i = 0; i < count; i++) {
-        const float value = (float)(image_sample(picture, i) * gain);
-        samples[i] = value > 0 ? (value < FRAME_WHITE ? value : FRAME_WHITE) : 0;
+    *range = range_beside(frame, item->inputs[item->input_count - 1 - input]);
+    if (isnan(given->black) || grey_range_is_empty(*range))
+        return true;
+    range->black = given->black;
+    return !grey_range_is_empty(*range) ||
+           error_set(error, "--black %g is not below its white, %g", range->black, range->white);
+}
+
+static void lay_out_fill(void *context, Arena *arena) {
+    FrameSlots *slots = context;
+    slots->known = arena_take(arena, pixel_index(0, slots->height, slots->width), 1);
+    fill_pyramid_lay_out(&slots->pyramid, arena, slots->width, slots->height);
+}
+
+static bool upload(FrameSlot *slot, Device *device, const InputFrame *input, Error *error) {
+    const size_t bytes = image_byte_count(&input->image);
+    if (bytes > slot->capacity) {
+        device_free(device, slot->samples);
+        slot->samples = device_allocate(device, bytes, error);
+        slot->capacity = slot->samples ? bytes : 0;
     }
+    if (!slot->samples)
+        return false;
+    device_upload(device, slot->samples, input->image.data, bytes);
+    slot->serial = input->serial;
     return true;
 }
 
-static bool upload(const FrameSlots *slots, FrameSlot *slot, Device *device,
-                   const InputFrame *input, float white, Error *error) {
-    const bool deep = slots->deep;
-    slot->serial = 0;
-    if (deep && !deep_frame_scale(&input->image, white, mask_for(slots, &input->image),
-                                  &slot->scaled, error))
+static bool scale(FrameSlots *slots, FrameSlot *slot, Device *device, const InputFrame *input,
+                  Error *error) {
+    const Image *image = &input->image;
+    if (!slot->scaled)
+        slot->scaled = device_allocate(device, image_sample_count(image) * sizeof(float), error);
+    if (slot->scaled && input->has_holes && !slots->fill_memory)
+        slots->fill_memory = device_allocate_arena(device, lay_out_fill, slots, error);
+    if (!slot->scaled || (input->has_holes && !slots->fill_memory))
         return false;
-    const Image *image = deep ? &slot->scaled : &input->image;
-    if (!slot->memory)
-        slot->memory = device_allocate(device, image_byte_count(image), error);
-    if (!slot->memory)
+    const FrameScaleJob job = {.source = slot->samples,
+                               .type = image->type,
+                               .no_data = image->has_no_data ? image->no_data : SCALE_ALL_ARE_DATA,
+                               .black = slot->range.black,
+                               .gain = grey_range_gain(slot->range),
+                               .target = slot->scaled,
+                               .known = input->has_holes ? slots->known : NULL,
+                               .width = slots->width,
+                               .height = slots->height};
+    frame_scale_and_fill(device, &job, &slots->pyramid);
+    return true;
+}
+
+static bool ranges_match(GreyRange a, GreyRange b) {
+    return a.black == b.black && a.white == b.white;
+}
+
+static bool stage_input(FrameSlots *slots, Device *device, const Item *item, size_t index,
+                        StagedItem *staged, Error *error) {
+    const InputFrame *input = item->inputs[index];
+    const GreyRange range = staged->ranges[index];
+    staged->slots[index] = slot_of_input(slots->batch, item, index);
+    FrameSlot *slot = &slots->slots[staged->slots[index]];
+    staged->fresh[index] = slot->serial != input->serial || !ranges_match(slot->range, range);
+    slot->range = range;
+    if ((slot->serial != input->serial && !upload(slot, device, input, error)) ||
+        (slots->deep && staged->fresh[index] && !scale(slots, slot, device, input, error)))
         return false;
-    device_upload(device, slot->memory, image->data, image_byte_count(image));
-    slot->serial = input->serial;
-    slot->white = white;
+    staged->frames[index] = (Frame){slots->deep ? slot->scaled : slot->samples, slots->width,
+                                    slots->height, slots->deep};
+    if (slots->deep && staged->fresh[index] && !grey_range_is_empty(range))
+        report_detail("%s: black %.9g, white %.9g", input->name, range.black, range.white);
     return true;
 }
 
 bool frame_slots_upload(FrameSlots *slots, Device *device, const Item *item, StagedItem *staged,
                         Error *error) {
-    float *whites = staged->whites;
     bool deep = false;
-    find_whites(slots, item, whites);
-    for (size_t i = 0; i < item->input_count; i++)
-        deep |= item->inputs[i]->image.type != SAMPLE_U8 || whites[i] != FRAME_WHITE;
-    staged->replanned = deep != slots->deep; // the slots get new addresses
+    for (size_t i = 0; i < item->input_count; i++) {
+        const InputFrame *input = item->inputs[i];
+        if (!choose_range(&slots->batch->invocation, item, i, &staged->ranges[i], error))
+            return false;
+        deep |= input->image.type != SAMPLE_U8 || input->has_holes ||
+                !ranges_match(staged->ranges[i], (GreyRange){0, UINT8_MAX});
+    }
+    staged->replanned = deep != slots->deep; // the frames get new addresses
     if (staged->replanned)
         frame_slots_free(slots, device);
     slots->deep = deep;
-
-    for (size_t i = 0; i < item->input_count; i++) {
-        const InputFrame *input = item->inputs[i];
-        staged->slots[i] = slot_of_input(slots->batch, item, i);
-        FrameSlot *slot = &slots->slots[staged->slots[i]];
-        staged->fresh[i] = slot->serial != input->serial || slot->white != whites[i];
-        if (staged->fresh[i] && !upload(slots, slot, device, input, whites[i], error))
+    slots->width = (int)item->inputs[0]->image.width;
+    slots->height = (int)item->inputs[0]->image.height;
+    for (size_t i = 0; i < item->input_count; i++)
+        if (!stage_input(slots, device, item, i, staged, error))
             return false;
-        staged->frames[i] =
-            (Frame){slot->memory, (int)input->image.width, (int)input->image.height, deep};
-    }
     return true;
 }
 
@@ -144,11 +151,11 @@ void frame_slots_forget_others(FrameSlots *slots, const StagedItem *staged) {
 
 void frame_slots_free(FrameSlots *slots, Device *device) {
     for (FrameSlot *slot = slots->slots; slot < slots->slots + FRAME_MOST_SLOTS; slot++) {
-        device_free(device, slot->memory);
-        image_free(&slot->scaled);
-        *slot = (FrameSlot){0};
+        device_free(device, slot->samples);
+        device_free(device, slot->scaled);
     }
-    slots->deep = false;
+    device_free(device, slots->fill_memory);
+    *slots = (FrameSlots){.batch = slots->batch};
 }
 
 // A GPU writes straight into pinned memory, several times as fast and with no help from the CPU.

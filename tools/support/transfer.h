@@ -3,8 +3,7 @@
 #pragma once
 
 #include "common/batch/batch.h"
-#include "kernels/device/device.h"
-#include "kernels/shared/frame.h"
+#include "kernels/shared/frame_fill.h"
 
 enum { FRAME_MOST_SLOTS = LONGEST_KEPT_STEP + 1 };
 
@@ -13,26 +12,32 @@ enum { FRAME_MOST_SLOTS = LONGEST_KEPT_STEP + 1 };
 typedef struct {
     Frame frames[ITEM_MAX_INPUTS];
     int slots[ITEM_MAX_INPUTS];
-    float whites[ITEM_MAX_INPUTS]; // the inputs' samples that became 255
-    bool fresh[ITEM_MAX_INPUTS];   // the frame was not in its slot before
+    GreyRange ranges[ITEM_MAX_INPUTS]; // the inputs' samples that became 0 and 255
+    bool fresh[ITEM_MAX_INPUTS];       // the frame was not in its slot before
     size_t count;
     bool replanned; // the work to queue differs from the last item's
 } StagedItem;
 
 typedef struct {
-    void *memory;
     size_t serial; // of the input that it holds; 0 for none
-    float white;
-    Image scaled; // a deep picture on its way to the device
+    void *samples; // that input's own
+    size_t capacity;
+    float *scaled; // for a deep frame
+    GreyRange range;
 } FrameSlot;
 
-// Set the first two members and zero the rest. Serves pictures of one size until it is freed.
+// Set the first member and zero the rest. Serves pictures of one size until it is freed.
 typedef struct {
     const Batch *batch;
-    const Image *mask; // optional: where it is zero, samples have no say in the white
 
     FrameSlot slots[FRAME_MOST_SLOTS];
     bool deep;
+    int width, height;
+
+    // For filling holes, from the first picture that has any.
+    void *fill_memory;
+    uint8_t *known;
+    FillPyramid pyramid;
 } FrameSlots;
 
 // Two, unless a pair's frames lie further apart and all between them can be kept.

@@ -1,5 +1,6 @@
 #include "tools/viz/canvas.h"
 
+#include "common/base/grey_range.h"
 #include "common/base/length.h"
 
 #include <math.h>
@@ -30,9 +31,9 @@ float canvas_stroke(const Image *frame) {
                  (float)(frame->width < frame->height ? frame->width : frame->height) / plain_side);
 }
 
-static void copy_row(const Image *frame, size_t y, float white, uint8_t *rgb) {
+static void copy_row(const Image *frame, size_t y, GreyRange range, uint8_t *rgb) {
     const size_t count = frame->width, first = y * count * frame->channels;
-    const bool plain = frame->type == SAMPLE_U8 && white == 255;
+    const bool plain = frame->type == SAMPLE_U8 && range.white == 255;
     if (plain && frame->channels == 3) {
         memcpy(rgb, image_row(frame, y), 3 * count);
     } else if (plain) {
@@ -41,17 +42,18 @@ static void copy_row(const Image *frame, size_t y, float white, uint8_t *rgb) {
             memset(rgb + 3 * i, greys[i], 3);
     } else {
         for (size_t i = 0; i < 3 * count; i++) {
-            const double sample = image_sample(frame, first + (frame->channels == 3 ? i : i / 3));
-            rgb[i] = (uint8_t)clamp(sample * (255.0 / white) + 0.5, 0, 255);
+            const float sample = image_datum(frame, first + (frame->channels == 3 ? i : i / 3));
+            rgb[i] = (uint8_t)lrintf(grey_range_level(range, sample));
         }
     }
 }
 
-void canvas_copy_frame(const Image *canvas, size_t left, const Image *frame, float white) {
+void canvas_copy_frame(const Image *canvas, size_t left, const Image *frame) {
+    const GreyRange range = grey_range_of(frame, NULL);
     for (size_t y = 0; y < canvas->height; y++) {
         uint8_t *rgb = (uint8_t *)image_row(canvas, y) + 3 * left;
         if (y < frame->height)
-            copy_row(frame, y, white, rgb);
+            copy_row(frame, y, range, rgb);
         else
             memset(rgb, 0, 3 * frame->width);
     }

@@ -20,7 +20,7 @@ float canvas_stroke(const Image *frame);
 
 // Copies a frame of any depth to the columns from `left` on, with black below it. `canvas` is 8-bit
 // RGB, and has room for it.
-void canvas_copy_frame(const Image *canvas, size_t left, const Image *frame, float white);
+void canvas_copy_frame(const Image *canvas, size_t left, const Image *frame);
 
 // Marks may lie partly or wholly outside. A dark edge sets them off from any background.
 void canvas_draw_marks(const Image *canvas, const Mark *marks, size_t count);

@@ -32,7 +32,7 @@ static bool paint(const Viz *viz, Item *item, Error *error) {
         return error_map_draw(&viz->comparer, item, &viz->palette, picture, error);
     if (viz->overlay || viz->matches.rows.table) {
         for (size_t i = 0, left = 0; i < item->input_count; left += item->inputs[i++]->image.width)
-            canvas_copy_frame(picture, left, &item->inputs[i]->image, item->inputs[i]->white);
+            canvas_copy_frame(picture, left, &item->inputs[i]->image);
         canvas_draw_marks(picture, (const Mark *)item->records.data,
                           item->records.size / sizeof(Mark));
     } else {

@@ -1,6 +1,6 @@
 // A launch per level and direction, with a thread per cell. Most are tiny, so all start early.
 #include "kernels/device/launch.cuh"
-#include "kernels/flow/frame_fill_math.h"
+#include "kernels/shared/frame_fill_math.h"
 
 namespace {
 

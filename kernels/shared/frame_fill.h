@@ -30,7 +30,7 @@ typedef struct {
     Frame source;
     const uint8_t *mask; // of the same size; zero where the source is to be replaced
     const FillPyramid *pyramid;
-    float *target; // likewise
+    float *target; // likewise; may be a deep source itself
 } FrameFillJob;
 
 BEGIN_C_API

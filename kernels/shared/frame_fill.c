@@ -1,4 +1,4 @@
-#include "kernels/flow/frame_fill.h"
+#include "kernels/shared/frame_fill.h"
 
 void fill_pyramid_lay_out(FillPyramid *pyramid, Arena *arena, int width, int height) {
     pyramid->level_count = 0;

@@ -1,5 +1,5 @@
 // A parallel loop per level and direction, with a band of rows to a task.
-#include "kernels/flow/frame_fill_math.h"
+#include "kernels/shared/frame_fill_math.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static void fill_band(const void *context, size_t begin, size_t end, size_t work
     const FrameFillJob job = *(const FrameFillJob *)context;
     const int width = job.source.width;
     for (int y = (int)begin; y < (int)end; y++) {
-        float *restrict target = job.target + pixel_index(0, y, width);
+        float *target = job.target + pixel_index(0, y, width);
         const uint8_t *mask = job.mask + pixel_index(0, y, width);
         for (int x = 0; x < width; x++)
             target[x] = frame_sample(&job.source, x, y);

@@ -1,7 +1,7 @@
 // One cell of each step of frame_fill. An odd side repeats its last row or column.
 #pragma once
 
-#include "kernels/flow/frame_fill.h"
+#include "kernels/shared/frame_fill.h"
 
 PORTABLE FillCell fill_mean(FillCell a, FillCell b, FillCell c, FillCell d) {
     const FillCell mean = {((a.value + b.value) + (c.value + d.value)) / 4,

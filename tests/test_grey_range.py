@@ -107,6 +107,8 @@ FAULTS = {
     "a dead band": (np.s_[:, 51:58], 65535),
     "an undeclared border": (np.s_[:, :200], 0),
     "a hot spot": (np.s_[40:56, 60:76], noisy_values(33000, (16, 16))),
+    "telemetry rows": (np.s_[:2], np.random.default_rng(3).integers(40000, 65536, (2, WIDTH))),
+    "overscan": (np.s_[:, :4], noisy_values(500, (HEIGHT, 4))),
     "a cluster": (np.s_[40:44, 60:65], noisy_values(60000, (4, 5))),
 }
 
@@ -117,6 +119,35 @@ def test_faults_have_no_say(checked, tmp_path, fault):
     where, value = FAULTS[fault]
     picture[where], sound[where] = value, False
     assert range_of(checked, tmp_path, picture) == (picture[sound].min(), picture[sound].max())
+
+
+def test_a_resampled_border_has_little_say(checked, tmp_path):
+    turn = cv2.getRotationMatrix2D((160, 120), 3, 0.9)
+    assert range_of(checked, tmp_path, cv2.warpAffine(thermal(), turn, (WIDTH, HEIGHT)))[0] > 28700
+
+
+def test_a_border_has_no_say_in_a_quiet_scene(checked, tmp_path):
+    picture = np.rint(8000 + 20 * cv2.GaussianBlur(scene(), (0, 0), 4)).astype(np.uint16)
+    picture[:, :40] = 0
+    assert range_of(checked, tmp_path, picture)[0] >= 8000
+
+
+def test_a_hot_pixel_has_no_say_after_enlarging(checked, tmp_path):
+    picture = thermal()
+    picture[99, 99] = 65535
+    assert range_of(checked, tmp_path, picture.repeat(2, 0).repeat(2, 1))[1] <= 29400
+
+
+def test_a_soft_hot_spot_leaves_the_scene_its_corners(cpu, tmp_path):
+    spot = cv2.GaussianBlur(cv2.circle(np.zeros((HEIGHT, WIDTH)), (160, 120), 5, 1, -1), (0, 0), 1)
+    assert len(keypoints(cpu, *store(tmp_path, (thermal() + 30000 * spot).astype(np.uint16)))) > 500
+
+
+@pytest.mark.parametrize("fault", ["stuck pixels", "a dead band"])
+def test_faults_have_no_say_at_low_counts(checked, tmp_path, fault):
+    picture = np.random.default_rng(0).poisson((stars(30, 1.5, noise=0) - 100) / 300 + 0.02).astype(np.uint16)
+    picture[FAULTS[fault][0]] = 65535
+    assert 4 < range_of(checked, tmp_path, picture)[1] < 30
 
 
 def test_crossing_lines_have_no_say_in_pure_grain(checked, tmp_path):
@@ -140,6 +171,14 @@ def test_stars_are_the_scene(cpu, tmp_path, count, sigma, noise, sign):
     _, motions = tracks(cpu, *store(tmp_path, *pair))
     assert count / 3 <= len(motions) <= 2 * count
     assert np.nanmedian(length(motions - PAN)) < 0.1
+
+
+@pytest.mark.parametrize("count", [2, 20])
+@pytest.mark.parametrize("blur", [0.6, 1])
+def test_stars_on_smooth_noise_are_the_scene(cpu, tmp_path, count, blur):
+    picture = cv2.GaussianBlur(stars(count, 1.2, noise=10), (0, 0), blur)
+    black, white = range_of(cpu, tmp_path, picture)
+    assert white - black > 400
 
 
 def test_stars_of_one_pixel_are_the_scene(cpu, tmp_path):

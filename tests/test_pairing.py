@@ -28,6 +28,9 @@ def planned(tools, folder, *command):
         ("ant bee dog", "ant cat dog", [1]),
         (TIMES[:4], [time + 1234 for time in TIMES[1:]], [0, 1, 2, 3]),
         (TIMES, [time + 1234 for time in TIMES], []),
+        ("1_1033 2_1066 4_1132", "1_1034 3_1100 4_1133", [1]),
+        ("1_1033 2_1066 3_1099 4_1132", "1_1033 2_1067 3_1099 4_1132", []),
+        ("0_10 0_11 1_11 2_10 2_11", "0_10 0_11 1_10 1_11 2_11", [2, 3]),
         ("1 2", "a b", []),
         ("left_7 left_8", "right_007 right_008", []),
         ("IMG_0101 IMG_0102 IMG_0103", "IMG_5560 IMG_5561 IMG_5562", []),
@@ -70,6 +73,10 @@ def test_results_that_count_from_zero_go_with_frames_of_any_numbers(checked, tmp
         ("0 1 2 4 5 6 7 9 10 11", [1, 2, 3]),
         ("0 1 3 4 5 6", [1, 2]),
         ("10 11 20 30 31 40", [1, 2]),
+        ("0 10 20 40 50 60 70 90 100 110", [1, 2, 3]),
+        ("1000 1003 1100 1200 1203 1300 1400 1403 1500 1503", [1, 2]),
+        ("0 33 67 100 133 167 200 233", []),
+        ("0 7 19 50 54 90 131 140", []),
         ("0_10 0_11 7_10 7_11", []),
         ("1 2 3 4", []),
         ("1 2 4 5 7 8", []),
@@ -109,3 +116,11 @@ def test_names_that_sort_otherwise_as_decimals(checked, tmp_path, names, swap):
     done = checked.attempt(*FLOW, "--dry-run", tmp_path)
     assert (done.returncode, done.stderr.count(b"\n")) == (0, bool(swap))
     assert (swap or "") in done.stderr.decode()
+
+
+@pytest.mark.parametrize("output", ["new/../in/%s.pgm", "in/new/../%s.pgm"])
+def test_no_output_reaches_an_input_through_a_missing_folder(checked, tmp_path, output):
+    paths = save_frames(tmp_path / "in", {"0.pgm": 0, "1.pgm": 1})
+    before = [path.read_bytes() for path in paths]
+    assert "does not exist" in checked.refuse(2, "cv-convert", "in", "-o", output, cwd=tmp_path)
+    assert [path.read_bytes() for path in paths] == before

@@ -62,7 +62,8 @@ static bool check_settings(const MatchSettings *settings, Error *error) {
     if (settings->model_output && settings->model.kind == MODEL_NONE)
         return error_set(error, "--model-output needs --model");
     return template_inspect(settings->image_name, &name, error) &&
-           ((name.by_stem && !name.by_index && !name.by_partner && !name.by_axis) ||
+           ((name.by_stem && !name.by_index && !name.by_partner && !name.by_axis &&
+             !name.by_shard) ||
             error_set(error, "--image-name: needs %%s or %%f, and takes no other field but %%p"));
 }
 

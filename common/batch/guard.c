@@ -100,8 +100,11 @@ static bool enter_folder(Guard *guard, size_t output, const char *name, Error *e
         return true;
     if (!identify_inputs(guard, true, error))
         return false;
-    memcpy(guard->last_folders[output].given, folder, strlen(folder) + 1);
     output_resolve(folder, resolved);
+    // Where such a name leads cannot be looked up, and it may be to an input.
+    if (strstr(resolved, "/../") || strcmp(path_file_name(resolved), "..") == 0)
+        return error_usage(error, "%s: '..' follows a folder that does not exist", name);
+    memcpy(guard->last_folders[output].given, folder, strlen(folder) + 1);
     guard->last_folders[output].hash = hash_text(0, resolved);
     guard->last_folders[output].side = input_side_of_folder(guard, folder);
     return true;

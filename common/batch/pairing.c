@@ -17,7 +17,7 @@ static const char DIGITS[] = "0123456789";
 // Names, and the lengths of what all their stems start and end with.
 typedef struct {
     char *const *names;
-    size_t prefix, suffix;
+    size_t count, prefix, suffix;
 } Series;
 
 // The part of a name that tells it from the others of its series.
@@ -54,7 +54,7 @@ static Series find_series(char *const *names, size_t count) {
         prefix--;
     while (suffix > 0 && is_digit(first[first_end - suffix]))
         suffix--;
-    return (Series){names, prefix, suffix};
+    return (Series){names, count, prefix, suffix};
 }
 
 static const char *label_of(const Series *series, size_t index, Label *label) {
@@ -74,18 +74,35 @@ static long double number_of(const Series *series, size_t index) {
     return *text && !*end && !text[strspn(text, "0123456789.")] ? number : NAN;
 }
 
+// Also for a label of several numbers, such as a date or an index and a time: their digits in a row
+// rise with it.
+static long double moment_of(const Series *series, size_t index) {
+    Label label;
+    long double moment = number_of(series, index);
+    const char *text = label_of(series, index, &label);
+    if (!isnan(moment) || !*text || text[strspn(text, "0123456789.:_-T ")])
+        return moment;
+    for (moment = 0; *text; text++)
+        moment = is_digit(*text) ? 10 * moment + (*text - '0') : moment;
+    return moment;
+}
+
 static int compare_labels(const Series *left, size_t a, const Series *right, size_t b) {
     Label first, second;
     return folder_compare_names(label_of(left, a, &first), label_of(right, b, &second));
 }
 
+// To the nearer neighbour.
+static long double spacing_at(const Series *series, size_t index) {
+    const long double moment = moment_of(series, index);
+    return fminl(index > 0 ? moment - moment_of(series, index - 1) : NAN,
+                 index + 1 < series->count ? moment_of(series, index + 1) - moment : NAN);
+}
+
 static bool are_alike(const Series *left, size_t a, const Series *right, size_t b) {
-    if (compare_labels(left, a, right, b) == 0)
-        return true;
-    const long double number = number_of(left, a), before = number_of(left, a > 0 ? a - 1 : 1);
-    const long double other = number_of(right, b), earlier = number_of(right, b > 0 ? b - 1 : 1);
-    return fabsl(other - number) <
-           SAME_MOMENT * fminl(fabsl(number - before), fabsl(other - earlier));
+    return compare_labels(left, a, right, b) == 0 ||
+           fabsl(moment_of(left, a) - moment_of(right, b)) <
+               SAME_MOMENT * fminl(spacing_at(left, a), spacing_at(right, b));
 }
 
 // Whether a right name that is unlike its partner is like another left one, or is an exception.
@@ -108,7 +125,7 @@ static bool slips(const Series *left, const Series *right, size_t count) {
 void pairing_check_folders(char *const *left, char *const *right, size_t count, bool *strays) {
     if (count < 2)
         return;
-    const Series ways[][2] = {{{left, 0, 0}, {right, 0, 0}},
+    const Series ways[][2] = {{{left, count, 0, 0}, {right, count, 0, 0}},
                               {find_series(left, count), find_series(right, count)}};
     const Series *way = slips(&ways[0][0], &ways[0][1], count) ? ways[0] : ways[1];
     const bool slipped = way == ways[0] || slips(&way[0], &way[1], count);
@@ -148,24 +165,45 @@ static bool check_scenes(const Series *series, size_t count, bool *strays) {
     return 2 * coupled >= count;
 }
 
-static bool counts_on(const Series *series, size_t count, size_t index) {
-    return index + 1 < count && number_of(series, index + 1) == number_of(series, index) + 1;
+// NaN beyond the last name.
+static long double step_after(const Series *series, size_t index) {
+    return index + 1 < series->count ? number_of(series, index + 1) - number_of(series, index)
+                                     : NAN;
 }
 
-// In a numbering with few gaps, pairs start at every other number. Among picked pairs such as 10,
-// 11, 20 and 21, a file is astray if its number goes with that of its other neighbour.
+// The shortest of the first steps that a third of all neighbours keep within a tenth; or else 1.
+static long double usual_step(const Series *series, size_t count) {
+    enum { CANDIDATES = 4, LEAST_KEEPING = 3 };
+    long double usual = INFINITY;
+    for (size_t candidate = 0; candidate < CANDIDATES; candidate++) {
+        const long double step = step_after(series, candidate);
+        size_t keeping = 0;
+        for (size_t i = 0; step < usual && i < count; i++)
+            keeping += fabsl(step_after(series, i) - step) < step / 10;
+        usual = keeping >= LEAST_KEEPING && 3 * keeping >= count ? step : usual;
+    }
+    return usual < INFINITY ? usual : 1;
+}
+
+// In a numbering with few gaps, pairs start at every other step. Among picked pairs such as 10, 11,
+// 20 and 21, a file is astray if its number goes with that of its other neighbour.
 static void check_numbers(const Series *series, size_t count, bool *strays) {
-    const long double first = number_of(series, 0);
+    const long double unit = usual_step(series, count);
+    long double place = 0, before = NAN;
     bool has_run = false;
-    for (size_t i = 0; i + 2 < count && !has_run; i++)
-        has_run = counts_on(series, count, i) && counts_on(series, count, i + 1);
-    const bool dense = has_run && number_of(series, count - 1) - first < 1.5L * (long double)count;
+    for (size_t i = 0; i + 1 < count; i++) {
+        const long double steps = roundl(step_after(series, i) / unit);
+        has_run |= steps == 1 && before == 1;
+        place += before = steps;
+    }
+    const bool dense = has_run && place < 1.5L * (long double)count;
+    place = before = 0;
     for (size_t i = 0; i + 1 < count; i += 2) {
-        if (counts_on(series, count, i))
-            strays[i] = dense && fmodl(number_of(series, i) - first, 2) != 0;
-        else
-            strays[i] = dense || counts_on(series, count, i + 1) ||
-                        (i > 0 && counts_on(series, count, i - 1));
+        const long double within = roundl(step_after(series, i) / unit);
+        const long double after = roundl(step_after(series, i + 1) / unit);
+        strays[i] =
+            within == 1 ? dense && fmodl(place, 2) != 0 : dense || after == 1 || before == 1;
+        place += within + (before = after);
     }
 }
 

@@ -52,6 +52,7 @@ def depth(checked, tmp_path):
         (MIDDLEBURY + "width=3\nheight=2\nndisp=70\n", [], 0.3, 5),
         (MIDDLEBURY.replace("doffs=5\n", ""), [], 0.3, 5),
         (("# rig 2\n\n" + MIDDLEBURY.replace("=", " = ")).replace("\n", "\r\n").encode("utf-16"), [], 0.3, 5),
+        (MIDDLEBURY.replace("=", '="').replace("\n", '"\n'), [], 0.3, 5),
         (MIDDLEBURY, ["--baseline", 2, "--doffs", 0], 2, 0),
         (MIDDLEBURY, ["--unit", "mm"], 300, 5),
         (kitti() + "Tr: 1 2 3\n", [], 0.3, 0),

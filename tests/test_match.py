@@ -218,7 +218,7 @@ def test_the_epipolar_lines_of_a_rectified_pair_are_rows(device, tmp_path):
         (HEADER, "not a table of cv-features"),
         (b"", "the table is empty"),
         (b"P5\n1 1\n255\n\0", "PNM, not a table of points"),
-        (table(view(0, 3))[:-9], "line 4: bad256 has 56 characters, not 64 hex digits"),
+        (table(view(0, 3))[:-9], "of 56 characters, not 64 hex digits"),
         (table(view(0, 3))[:-2] + b"g", "line 4: bad256 is '"),
         (table(([[np.nan, 0]], view(0, 1)[1])), "line 2: x is 'nan', not a number"),
         (table(view(0, 2), view(0, 2), numbers=[1, 0]), "line 4: goes back to frame 0"),
@@ -237,6 +237,23 @@ def test_faulty_tables(checked, tmp_path, tables, data, cause):
 def test_a_table_saved_again_elsewhere(checked, tables):
     cells = [line.split("\t") for line in tables[0].read_text().upper().splitlines()]
     saved = "".join(f'"{row[7]}"\t{row[2]}\t {row[1]}\r\n' for row in cells).encode("utf-16")
+    assert checked.run("cv-match", "-", tables[1], stdin=saved) == checked.run("cv-match", *tables[:2])
+
+
+@pytest.mark.parametrize(
+    ("above", "separator", "mark", "ending"),
+    [
+        ("", ",", ".", ""),
+        ("", ";", ",", ";"),
+        ("", "\t", ",", ""),
+        ("", "  ", ".", " "),
+        ("Run 3, camera 2\n# x, y, and more\n,,\n", ",", ".", ""),
+        ("# ", "\t", ".", ""),
+    ],
+)
+def test_a_table_with_other_separators(checked, tables, above, separator, mark, ending):
+    text = tables[0].read_text().replace(".", mark).replace("\t", separator).replace("\n", ending + "\n")
+    saved = f"{above}{text}# the end\n".encode()
     assert checked.run("cv-match", "-", tables[1], stdin=saved) == checked.run("cv-match", *tables[:2])
 
 

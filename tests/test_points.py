@@ -33,7 +33,16 @@ FORMS = {
     "comments": "# the x and y of points\n% more\n10,12 # nose\n// more\n1048.5,-0.25\n",
     "savetxt": "# y x\n1.2e+01 1.0e+01\n-2.5e-01 1.0485e+03\n",
     "imagej": " \tArea\tX\tY\n1\t0\t10\t12\n2\t0\t1048.5\t-0.25\n",
-    "pandas": ",0,1\n0,10,12\n1,1048.5,-0.25\n",
+    "pandas": ",x,y\n0,10,12\n1,1048.5,-0.25\n",
+    "pandas with tabs": "x\ty\n0\t10\t12\n1\t1048.5\t-0.25\n",
+    "two columns of any name": "left,top\n10,12\n1048.5,-0.25\n",
+    "three columns and no header": "10 12 0.9\n1048.5 -0.25 0.8\n",
+    "remarks between spaces": "# picked\n10 12 # the nose\n1048.5 -0.25\t% an ear\n",
+    "commas and spaces": "10, 12, #1\n1048.5, -0.25, #2\n",
+    "a remark under a header": "# y x\n12 10 # the nose\n-0.25 1048.5\n",
+    "colours": "id colour x y\n7 #f00 10 12\n8 #0f0 1048.5 -0.25\n",
+    "thousands that a later row explains": "10,000\t12\n1.048,5\t-0,25\n",
+    "pasted from markdown": "```\n10,12\n1048.5,-0.25\n```\n",
     "r": '"x" "y"\n"1" 10 12\n"2" 1048.5 -0.25\n',
     "unnamed third column": "x\ty\n10\t12\t0.9\n1048.5\t-0.25\t0.8\n",
     "units": "id x (px) y (px)\n7 10 12\n8 1048.5 -0.25\n",
@@ -58,11 +67,12 @@ FAULTS = {
     "x\ty\tq\n1\t2\t3\n1\t\t3\n": "line 3: y is missing",
     "#N/A,#N/A\n3,4\n": "line 1: '#N/A' is not a number",
     "x,y\nnan,nan\n3,4\n": "line 2: 'nan' is not a number",
-    "1,234\t5\n": "line 1: '1,234' may be 1234 or 1.234",
+    "1,234\t5\n": "line 1: '1,234' is not clear: its comma may mark decimals or thousands",
+    "1.096\t5\n48,125\t5\n": "line 2: '48,125' is not clear",
+    "1,5\t5\n2.5\t5\n": "line 2: '2.5' is not a number with the decimal mark of the others",
     "1 210,5\t20\n1\t2\n": "line 1: '1 210,5' is not a number",
-    "1e60 2\n": "line 1: (1e+60, 2) is not a position",
+    "1e60 2\n": "line 1: '1e60' is not a number that a float holds",
     "[(1, 2), (3, 4)]\n": "no line starts with two numbers",
-    "id,left,top\n1,10,12\n": "line 1: the header does not show",
     "frame\tx\ty\n3\t10\t12\n4\t1\t2\n": "several frames",
     "some words\n": "no line starts with two numbers",
     "\n": "empty",
@@ -88,6 +98,36 @@ def test_faults_name_the_line(data, cause):
     line = convert.refusal(as_bytes(data), "points")
     assert "stdin: " in line
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "label,centroid-0,centroid-1\n1,12,10\n",
+        "left,top,score\n10,12,0.9\n",
+        "label left top\n1 10 12\n",
+        "# label left top\n1 10 12\n",
+        "# id x y\n1,10,12\n",
+        ",0,1\n0,10,12\n",
+        "\t0\t1\n0\t10\t12\n",
+        ",0,1,2\n0,7,10,12\n",
+        "left\ttop\n0\t10\t12\n",
+        "id,x\n1,10\n",
+        "a,b,c\n" + "1,2\n" * 2000 + "1,2,3\n",
+    ],
+    ids=range(11),
+)
+def test_a_header_that_does_not_name_x_and_y(data):
+    line = convert.refusal(data.encode(), "points")
+    assert "stdin: line 1: the header does not show which columns are x and y; name them so" in line
+
+
+def test_a_comma_before_a_space_is_no_decimal_mark():
+    assert read("292, 174.125, #1\n") == [[292, 174.125]]
+
+
+def test_another_column_may_show_the_decimal_mark():
+    assert read("x\ty\tscore\n10,125\t12,250\t0,5\n") == [[10.125, 12.25]]
 
 
 @pytest.mark.parametrize("form", ["tsv", "csv", "npy"])

@@ -247,7 +247,7 @@ def test_a_damaged_frame_costs_only_its_own_picture(checked, tmp_path):
             "stdin: line 3: a row for frame 9, but the frames given end at 3",
         ),
         (table("frame\tx\ty\n", (1, 1, 1), (0, 1, 1)), "line 3: goes back to frame 0"),
-        (table("frame\tx\ty\n", (0, 1, 1), (0, "1,5", 1)), "line 3: x is '1,5', not a number"),
+        (table("frame\tx\ty\n", (0, 1, 1), (0, "1,500", 1)), "line 3: x is '1,500', not clear"),
         (table("frame\tx\ty\n", (0, 1, 1), (0, 1)), "line 3: 2 columns"),
         (b"1 2\n", "header names x and y"),
         (b"", "stdin: the table is empty"),

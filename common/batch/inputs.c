@@ -4,7 +4,7 @@
 #include "common/base/thread_pool.h"
 #include "common/batch/pairing.h"
 #include "common/cli/report.h"
-#include "common/io/path_list.h"
+#include "common/io/text/path_list.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "common/base/memory.h"
 #include "common/base/output_file.h"
 #include "common/cli/report.h"
-#include "common/io/table.h"
+#include "common/io/text/table.h"
 
 #include <stdlib.h>
 #include <string.h>

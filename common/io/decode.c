@@ -1,7 +1,7 @@
 #include "common/io/decode.h"
 
 #include "common/io/codecs.h"
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 
 #include <math.h>
 

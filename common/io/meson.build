@@ -36,8 +36,9 @@ io_dep = declare_dependency(
     'decode.c', 'encode.c', 'format.c', 'gap.c', 'raster.c', 'reader.c', 'source.c', 'upright.c',
     'video_advice.c',
     # Text
-    'calibration.c', 'homography.c', 'keypoints.c', 'lines.c', 'match_rows.c', 'point_columns.c',
-    'path_list.c', 'point_rows.c', 'points.c', 'scene.c', 'sheet.c', 'table.c',
+    'text/calibration.c', 'text/delimited.c', 'text/homography.c', 'text/keypoints.c',
+    'text/lines.c', 'text/path_list.c', 'text/points.c', 'text/table.c',
+    'text/table_rows.c',
     # Pictures, fields and clouds
     'bmp_cut.c', 'bmp_decode.c', 'bmp_writer.c', 'deflate.c', 'exif.c', 'flo.c', 'jpeg.c',
     'jpeg_cut.c', 'kitti.c', 'npy.c', 'ply.c', 'png.c', 'png_writer.c', 'pnm.c', 'tiff_cut.c',

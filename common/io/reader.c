@@ -3,7 +3,7 @@
 #include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/io/gap.h"
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 
 #include <stdlib.h>
 #include <zlib.h>

@@ -4,7 +4,7 @@
 #include "common/base/image.h"
 #include "common/base/path.h"
 #include "common/batch/template.h"
-#include "common/io/path_list.h"
+#include "common/io/text/path_list.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/eval/bounds.h"
 
@@ -39,7 +39,7 @@ static void read_list(const char *path, Outcome *outcome) {
         CHECK(list.count > 0 && !(list.holds_pairs && list.count % 2 == 1),
               "the list has %zu paths", list.count);
         for (size_t i = 0; i < list.count; i++) {
-            CHECK(*list.paths[i] && !strpbrk(list.paths[i], "\t\r\n"), "path %zu is '%s'", i,
+            CHECK(*list.paths[i] && !strpbrk(list.paths[i], "\r\n"), "path %zu is '%s'", i,
                   list.paths[i]);
             // Only a list that comes from stdin may not name it.
             if (strcmp(list.paths[i], "-") == 0) {

@@ -26,6 +26,5 @@ FINDINGS = [
     Finding("tiff", headers.tiff_file(8, 8, {}, loop=True), "loop"),
     Finding("tiff", headers.tiff_file(8, 8, {}) + b"x" * 62 + headers.tiff_file(8, 8, {}), "between two frames"),
     Finding("points", "1 2\n3 45".encode("utf-16")[:-1], "line 2: truncated"),
-    Finding("points", b"x y\ny x\n" * 60, "line 101: over 100 differing headers"),
     Finding("geometry", b"cam0=1 0 -1e308 0 1 0 0 0 1\ncam1=1 0 1e308 0 1 0 0 0 1\nbaseline=1", "too far apart"),
 ]

@@ -123,6 +123,8 @@ def tables() -> Iterator[bytes]:
     yield f'"y"\t"X"\tbad256\r\n\r\n1\t 2 \t"{"aF" * 32}"'.encode("utf-16")
     yield b"frame\tid\tx\ty\tstatus\n" + b"0\t0\t1\t2\tnew\n1\t0\t2\t3\tok\n2\t0\t2\t3\tlost\n" * 2
     yield b"frame\tid\tx\ty\n0\t1\t3\t2\n0\t0\t0\t0\n1\t1\t2.5\t1\n2\t1\t2\t1\n"
+    yield b"Run 3\nframe;id;x;y\n0;1;3,125;2\n# a remark\n1;1;2,5;1;\n"
+    yield b"xa\tya\txb\tyb\n1,125\t2\t3\t4\n1,5\t2\t3\t4\n"
     yield b"pair\ta\tb\txa\tya\txb\tyb\tdistance\n0\t0\t1\t1\t2\t3\t4\t17\n2\t0\t1\t1\t2\t3\t4\t17\n"
 
 

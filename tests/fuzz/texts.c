@@ -1,11 +1,9 @@
 // Point lists, tables, and the files that describe cameras and scenes.
-#include "common/io/calibration.h"
 #include "common/io/decode.h"
-#include "common/io/homography.h"
-#include "common/io/keypoints.h"
-#include "common/io/match_rows.h"
-#include "common/io/point_rows.h"
-#include "common/io/scene.h"
+#include "common/io/text/calibration.h"
+#include "common/io/text/homography.h"
+#include "common/io/text/keypoints.h"
+#include "common/io/text/table_rows.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/eval/tracks.h"
 

@@ -1,6 +1,6 @@
 // Lines in each encoding, numbers against the C library's, and tables written and read back.
 #include "common/base/text.h"
-#include "common/io/table.h"
+#include "common/io/text/table.h"
 #include "tests/support/check.h"
 
 #include <math.h>
@@ -25,7 +25,7 @@ static Source *open_bytes(const void *bytes, size_t size) {
 // `expected` has a | after each line, and then the error if there is one.
 static void check_lines(const char *bytes, size_t size, const char *expected) {
     Error error = {0};
-    Lines lines = {.source = open_bytes(bytes, size)};
+    Lines lines = {.source = open_bytes(bytes, size), .limit = TEXT_LIMIT_SMALL};
     Buffer seen = {0};
     for (char *line = NULL; lines_next(&lines, &line, &error) && line;)
         CHECK(buffer_printf(&seen, &error, "%s|", line), "%s", error.text);
@@ -41,6 +41,8 @@ static void test_lines(void) {
     check_lines(BYTES("\xef\xbb\xbfx\ty\xe4\n"), "x\ty\xe4|");
     check_lines(BYTES("\xff\xfex\0\r\0\n\0\xe4\0\xac\x20\x3d\xd8\x00\xde"), "x|ä€😀|");
     check_lines(BYTES("\xfe\xff\0x\0\n\x0a\x0d"), "x|\xe0\xa8\x8d|");
+    check_lines(BYTES("\xff\xfex\0\n\0y"), "x|line 2: truncated or damaged UTF-16");
+    check_lines(BYTES("\xff\xfex\0\n\0\x3d\xd8y\0"), "x|line 2: truncated or damaged UTF-16");
     check_lines(BYTES("a\nb\0c"),
                 "a|line 2: not text in UTF-8, or in UTF-16 with a byte order mark");
     check_lines(BYTES("<html>"), "an HTML page, perhaps from a failed download");
@@ -53,6 +55,17 @@ static void test_line_ending_across_two_reads(void) {
     memcpy(text + SOURCE_WINDOW - 1, "\r\nb", 4);
     memcpy(expected + SOURCE_WINDOW - 1, "|b|", 4);
     check_lines(text, strlen(text), expected);
+}
+
+static void test_utf16_character_across_two_reads(void) {
+    enum { LETTERS = SOURCE_WINDOW / 2 - 2 };
+    static char text[SOURCE_WINDOW + 2] = "\xff\xfe", expected[LETTERS + sizeof "😀|"];
+    for (size_t i = 0; i < LETTERS; i++)
+        text[2 + 2 * i] = expected[i] = 'a';
+    static const uint8_t pair[] = {0x3d, 0xd8, 0x00, 0xde};
+    memcpy(text + SOURCE_WINDOW - 2, pair, sizeof pair);
+    memcpy(expected + LETTERS, "😀|", sizeof "😀|");
+    check_lines(text, sizeof text, expected);
 }
 
 static void test_numbers(void) {
@@ -100,7 +113,7 @@ static void test_table_round_trip(void) {
     static struct { char name[LONGEST_NAME + 1], number[64]; } rows[ROWS];
     Error error;
     Buffer text = {0};
-    CHECK(buffer_printf(&text, &error, "name\tnumber\n"), "%s", error.text);
+    CHECK(buffer_printf(&text, &error, "x\ty\n"), "%s", error.text);
     for (size_t i = 0; i < ROWS; i++) {
         for (int at = random_int(0, LONGEST_NAME); at-- > 0;)
             rows[i].name[at] = letters[random_int(0, sizeof letters - 2)];
@@ -115,18 +128,17 @@ static void test_table_round_trip(void) {
     Table table;
     CHECK(table_start(&table, open_bytes(text.data, text.size), &error), "%s", error.text);
     for (size_t i = 0; i < ROWS; i++) {
-        bool found = false;
-        float number = 0;
-        CHECK(table_next_row(&table, &found, &error) && found &&
-                  table_get_number(&table, 1, &number, &error),
+        double number = 0;
+        CHECK(table_next_row(&table, &error) && table.has_row &&
+                  table_get_numbers(&table, (size_t[]){1}, 1, &number, &error),
               "row %zu is lost", i);
-        CHECK(strcmp(table.cells[1], rows[i].number) == 0 &&
-                  number == (float)strtod(rows[i].number, NULL),
-              "%s comes back as %s", rows[i].number, table.cells[1]);
-        unescape(table.cells[0]);
+        CHECK(strcmp(table.row.cells[1], rows[i].number) == 0 &&
+                  number == strtod(rows[i].number, NULL),
+              "%s comes back as %s", rows[i].number, table.row.cells[1]);
+        unescape(table.row.cells[0]);
         const size_t shield = *rows[i].name == '-' && rows[i].name[1] ? strlen("./") : 0;
-        CHECK(strcmp(table.cells[0] + shield, rows[i].name) == 0, "'%s' comes back as '%s'",
-              rows[i].name, table.cells[0]);
+        CHECK(strcmp(table.row.cells[0] + shield, rows[i].name) == 0, "'%s' comes back as '%s'",
+              rows[i].name, table.row.cells[0]);
     }
     table_free(&table);
     buffer_free(&text);
@@ -135,6 +147,7 @@ static void test_table_round_trip(void) {
 int main(void) {
     test_lines();
     test_line_ending_across_two_reads();
+    test_utf16_character_across_two_reads();
     test_numbers();
     test_table_round_trip();
     return 0;

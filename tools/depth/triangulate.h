@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/batch/batch.h"
-#include "common/io/calibration.h"
 #include "common/io/format.h"
+#include "common/io/text/calibration.h"
 
 typedef enum { UNIT_METRES, UNIT_MILLIMETRES } Unit;
 

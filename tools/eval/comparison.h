@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/batch/batch.h"
-#include "common/io/scene.h"
+#include "common/io/text/calibration.h"
 #include "tools/eval/region.h"
 
 typedef enum { HOLES_WRONG, HOLES_FILL, HOLES_APART } Holes;

@@ -1,7 +1,7 @@
 #include "tools/eval/kind.h"
 
-#include "common/io/keypoints.h"
-#include "common/io/match_rows.h"
+#include "common/io/text/keypoints.h"
+#include "common/io/text/table_rows.h"
 
 static bool tell_field(void *kind, Reader *file) {
     *(Kind *)kind = reader_holds_text(file) ? KIND_TRACKS : KIND_FLOW;

@@ -2,9 +2,9 @@
 
 #include "common/base/length.h"
 #include "common/base/memory.h"
-#include "common/io/homography.h"
-#include "common/io/keypoints.h"
-#include "common/io/match_rows.h"
+#include "common/io/text/homography.h"
+#include "common/io/text/keypoints.h"
+#include "common/io/text/table_rows.h"
 #include "tools/eval/region.h"
 
 #include <stdlib.h>

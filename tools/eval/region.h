@@ -1,7 +1,7 @@
 // The pixels that are scored: what -m keeps and --exclude does not mark.
 #pragma once
 
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 #include "tools/eval/pairing.h"
 
 typedef enum { KEEP_NONZERO, KEEP_WHITE, KEEP_ZERO } MaskKeeps;

@@ -1,6 +1,6 @@
 #include "tools/eval/scoreboard.h"
 
-#include "common/io/table.h"
+#include "common/io/text/table.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,9 +2,8 @@
 
 #include "common/base/length.h"
 #include "common/base/memory.h"
-#include "common/io/keypoints.h"
-#include "common/io/match_rows.h"
-#include "common/io/point_rows.h"
+#include "common/io/text/keypoints.h"
+#include "common/io/text/table_rows.h"
 #include "tools/eval/region.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/batch/frames.h"
-#include "common/io/table.h"
+#include "common/io/text/table.h"
 #include "tools/eval/tally.h"
 
 // Its frames are the steps.

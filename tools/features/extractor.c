@@ -2,7 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/cli/report.h"
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tools/features/keypoint_text.h"
 
-#include "common/io/table.h"
+#include "common/io/text/table.h"
 
 enum { COLMAP_COLUMNS = 128, POINT_COLUMNS = 7 };
 

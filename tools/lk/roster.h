@@ -1,7 +1,7 @@
 // The live tracks of a sequence, in host memory and in the order of their ids.
 #pragma once
 
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 #include "kernels/lk/lk.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "common/base/length.h"
 #include "common/base/memory.h"
-#include "common/io/table.h"
+#include "common/io/text/table.h"
 
 #include <stdlib.h>
 

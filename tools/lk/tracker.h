@@ -1,7 +1,7 @@
 // The steps of cv-lk's Tool: it starts tracks, follows them, and replaces those that end.
 #pragma once
 
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 #include "kernels/lk/lk.h"
 #include "kernels/model/model.h"
 #include "tools/support/mask.h"

@@ -1,7 +1,7 @@
 // cv-match's steps for the runner: from an item's two tables to their matches.
 #pragma once
 
-#include "common/io/keypoints.h"
+#include "common/io/text/keypoints.h"
 #include "kernels/match/match.h"
 #include "kernels/model/model.h"
 #include "tools/support/runner.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/image.h"
-#include "common/io/points.h"
+#include "common/io/text/points.h"
 #include "tools/viz/colour.h"
 
 typedef enum { MARK_LINE, MARK_CIRCLE } MarkShape;

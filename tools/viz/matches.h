@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/batch/batch.h"
-#include "common/io/match_rows.h"
+#include "common/io/text/table_rows.h"
 #include "tools/viz/canvas.h"
 
 typedef struct {

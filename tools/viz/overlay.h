@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/batch/batch.h"
-#include "common/io/point_rows.h"
+#include "common/io/text/table_rows.h"
 #include "tools/viz/canvas.h"
 
 typedef struct Overlay Overlay;

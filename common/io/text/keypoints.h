@@ -1,8 +1,8 @@
 // The described points of cv-features' tables, a frame at a time. Errors give the cause alone.
 #pragma once
 
-#include "common/io/points.h"
-#include "common/io/table.h"
+#include "common/io/text/points.h"
+#include "common/io/text/table.h"
 
 // One frame, as it lies at the start of a Buffer. Its Points follow, and then its descriptors.
 typedef struct {

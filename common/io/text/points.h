@@ -19,10 +19,8 @@ typedef struct {
     bool has_other_frames;
 } PointNotes;
 
-// Appends the Points of a file, or of stdin for "-", in file order. A header that names x and y
-// picks the columns; otherwise they are the first two. Of a table with a `frame` column only the
-// first frame counts. A header with no rows is an empty list, as is a blank frame. The error names
-// the file and line.
+// Appends the Points of a file, or of stdin for "-", in file order. Of a table with a `frame`
+// column only the first frame counts. The error names the file and line.
 bool points_read_file(const char *path, Buffer *points, PointNotes *notes, Error *error) MUST_CHECK;
 
 // Likewise from an open source. The error names only the line.

@@ -1,4 +1,5 @@
 // The geometry of a rectified pair, from Middlebury's calib.txt or KITTI's projection matrices.
+// Errors name the file, and the line where one is at fault.
 #pragma once
 
 #include "common/base/error.h"
@@ -14,6 +15,14 @@ typedef struct {
 // KITTI's cameras 2 and 3, or 0 and 1. Auto takes the first of those pairs that the file has.
 typedef enum { CAMERAS_AUTO, CAMERAS_COLOUR, CAMERAS_GREY } Cameras;
 
-// The error names the file, and the line where one is at fault.
 bool calibration_read_file(const char *path, Cameras cameras, Calibration *calibration,
                            Error *error) MUST_CHECK;
+
+// What a Middlebury calib.txt says about scoring its scene.
+typedef struct {
+    size_t disparities; // ndisp
+    size_t width;       // of the views that it counts for; 0 where the file does not say
+    bool whole_pixels;  // isint: the truth has no fractions
+} Scene;
+
+bool scene_read_file(const char *path, Scene *scene, Error *error) MUST_CHECK;

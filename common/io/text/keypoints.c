@@ -1,9 +1,10 @@
-#include "common/io/keypoints.h"
+#include "common/io/text/keypoints.h"
 
 #include "common/base/memory.h"
 #include "common/io/reader.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -12,11 +13,8 @@ static const struct {
 
 struct KeypointReader {
     Table table;
-    struct {
-        size_t frame, x, y, descriptor;
-    } columns;
-    bool has_row; // the table stands on a row that is still to be taken
-    size_t row_frame, next_frame;
+    size_t place[2], descriptor; // columns
+    size_t next_frame;
     bool started;
     bool is_ahead;   // `taken` waits for the blank frames before it
     Keypoints taken; // the last frame that had rows
@@ -41,12 +39,10 @@ static bool refuse_picture(Source *source, Error *error) {
 
 static bool find_columns(KeypointReader *reader, Error *error) {
     const Table *table = &reader->table;
-    reader->columns.frame = table_find_column(table, "frame");
-    reader->columns.x = table_find_column(table, "x");
-    reader->columns.y = table_find_column(table, "y");
-    if (reader->columns.x == TABLE_NO_COLUMN || reader->columns.y == TABLE_NO_COLUMN)
-        return error_set(error, "not a table of cv-features, whose tab-separated header names x, y "
-                                "and the descriptor");
+    reader->place[0] = table_find_column(table, "x");
+    reader->place[1] = table_find_column(table, "y");
+    if (reader->place[0] == TABLE_NO_COLUMN || reader->place[1] == TABLE_NO_COLUMN)
+        return error_set(error, "not a table of cv-features, whose header names x and y");
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         const size_t column = table_find_column(table, TYPES[i].name);
         if (column == TABLE_NO_COLUMN)
@@ -54,7 +50,7 @@ static bool find_columns(KeypointReader *reader, Error *error) {
         if (reader->taken.descriptor_size > 0)
             return error_set(error, "has both %s and %s descriptors; keep one column",
                              keypoints_type(&reader->taken), TYPES[i].name);
-        reader->columns.descriptor = column;
+        reader->descriptor = column;
         reader->taken.descriptor_size = TYPES[i].size;
     }
     return reader->taken.descriptor_size > 0 ||
@@ -62,23 +58,10 @@ static bool find_columns(KeypointReader *reader, Error *error) {
                             "or sift");
 }
 
-static bool advance(KeypointReader *reader, Error *error) {
-    const Table *table = &reader->table;
-    const size_t before = reader->row_frame;
-    if (!table_next_row(&reader->table, &reader->has_row, error))
-        return false;
-    if (!reader->has_row || reader->columns.frame == TABLE_NO_COLUMN)
-        return true;
-    return table_get_count(table, reader->columns.frame, &reader->row_frame, error) &&
-           (reader->row_frame >= before ||
-            error_set(error, "line %zu: goes back to frame %zu; rows must be in frame order",
-                      table->lines.number, reader->row_frame));
-}
-
 KeypointReader *keypoints_open(Source *source, Error *error) {
     KeypointReader *reader = memory_allocate(1, sizeof *reader, error);
     if (reader && refuse_picture(source, error) && table_start(&reader->table, source, error) &&
-        find_columns(reader, error) && advance(reader, error))
+        find_columns(reader, error) && table_next_row(&reader->table, error))
         return reader;
     keypoints_close(reader);
     return NULL;
@@ -93,45 +76,69 @@ void keypoints_close(KeypointReader *reader) {
     free(reader);
 }
 
+// These two have no branch, so that a loop over them vectorises.
+static uint8_t is_not_hex(uint8_t character) {
+    return ((uint8_t)(character - '0') >= 10) & ((uint8_t)((character | 0x20) - 'a') >= 6);
+}
+
+static uint8_t hex_value(uint8_t digit) {
+    return (uint8_t)((digit & 15) + (digit >> 6) * 9);
+}
+
+static bool parse_hex(const char *digits, uint8_t *bytes, size_t count) {
+    uint8_t faults = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t high = (uint8_t)digits[2 * i], low = (uint8_t)digits[2 * i + 1];
+        faults |= is_not_hex(high) | is_not_hex(low);
+        bytes[i] = (uint8_t)(hex_value(high) << 4 | hex_value(low));
+    }
+    return !faults;
+}
+
 static bool take_row(KeypointReader *reader, Error *error) {
-    const Table *table = &reader->table;
-    if (table_lacks_value(table, reader->columns.x) &&
-        table_lacks_value(table, reader->columns.y) &&
-        table_lacks_value(table, reader->columns.descriptor))
+    Table *table = &reader->table;
+    if (row_lacks_value(&table->row, reader->place[0]) &&
+        row_lacks_value(&table->row, reader->place[1]) &&
+        row_lacks_value(&table->row, reader->descriptor))
         return true;
+    const char *digits = row_cell(&table->row, reader->descriptor);
     const size_t size = reader->taken.descriptor_size;
     uint8_t *descriptor = buffer_extend(&reader->descriptors, size, error);
-    Point place;
+    double at[2] = {0};
+    if (!descriptor || !table_get_numbers(table, reader->place, 2, at, error))
+        return false;
+    if (strlen(digits) != 2 * size || !parse_hex(digits, descriptor, size))
+        return error_set(error, "line %zu: %s is '%.16s...' of %zu characters, not %zu hex digits",
+                         table->lines.number, keypoints_type(&reader->taken), digits,
+                         strlen(digits), 2 * size);
     reader->taken.count++;
-    return descriptor && table_get_number(table, reader->columns.x, &place.x, error) &&
-           table_get_number(table, reader->columns.y, &place.y, error) &&
-           table_get_bytes(table, reader->columns.descriptor, descriptor, size, error) &&
-           buffer_append(&reader->places, &place, sizeof place, error);
+    const Point place = {(float)at[0], (float)at[1]};
+    return buffer_append(&reader->places, &place, sizeof place, error);
 }
 
 static bool take_frame(KeypointReader *reader, bool parses, Error *error) {
     Keypoints *taken = &reader->taken;
-    taken->number = reader->row_frame;
+    taken->number = reader->table.frame;
     taken->count = reader->places.size = reader->descriptors.size = 0;
-    while (reader->has_row && reader->row_frame == taken->number)
-        if ((parses && !take_row(reader, error)) || !advance(reader, error))
+    while (reader->table.has_row && reader->table.frame == taken->number)
+        if ((parses && !take_row(reader, error)) || !table_next_row(&reader->table, error))
             return false;
-    taken->is_whole_table = !reader->started && !reader->has_row;
+    taken->is_whole_table = !reader->started && !reader->table.has_row;
     reader->started = reader->is_ahead = true;
     return true;
 }
 
 bool keypoints_at_end(const KeypointReader *reader) {
-    return reader->started && !reader->is_ahead && !reader->has_row;
+    return reader->started && !reader->is_ahead && !reader->table.has_row;
 }
 
 bool keypoints_next(KeypointReader *reader, Buffer *frame, Error *error) {
     const Keypoints *taken = &reader->taken;
     // Only the row after the first frame tells whether blank frames come before it.
-    const bool is_due = !reader->is_ahead && reader->row_frame == reader->next_frame;
+    const bool is_due = !reader->is_ahead && reader->table.frame == reader->next_frame;
     if ((is_due || !reader->started) && !take_frame(reader, frame || !is_due, error))
         return false;
-    const size_t with_rows = reader->is_ahead ? taken->number : reader->row_frame;
+    const size_t with_rows = reader->is_ahead ? taken->number : reader->table.frame;
     const size_t number = taken->is_whole_table ? with_rows : reader->next_frame++;
     if (!table_check_gap(number, with_rows, error))
         return false;

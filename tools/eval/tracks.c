@@ -28,10 +28,8 @@ bool tracks_check_columns(const Table *table, Error *error) {
         if (table_find_column(table, names[i]) == TABLE_NO_COLUMN)
             return table_holds_matches(table)
                        ? error_set(error, "tracks and matches cannot share one table of scores")
-                       : error_set(
-                             error,
-                             "text, but not a table of tracks or matches, whose tab-separated "
-                             "header names frame, id, x and y, or xa, ya, xb and yb");
+                       : error_set(error, "text, but not a table of tracks or matches, whose "
+                                          "header names frame, id, x and y, or xa, ya, xb and yb");
     return true;
 }
 

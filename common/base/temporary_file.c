@@ -128,7 +128,7 @@ void temporary_file_remove_abandoned(const char *target) {
 
 // Returns 0, or errno.
 static int open_new(TemporaryFile *file, const char *target, mode_t mode) {
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         name_file(file, target, attempt);
         file->descriptor = open(file->path, flags, mode);

@@ -22,6 +22,8 @@ typedef struct {
     Format format;
     bool format_given; // so the extension is free
     bool joins;        // a file can hold several items
+    // Optional: makes one whole of a file in which several items lie back to back.
+    bool (*link)(int descriptor, size_t items, Error *error);
     bool is_stream;
     char axis; // what %a is, or 0 where it has no meaning
     TemplateFields fields;

@@ -62,7 +62,7 @@ uint64_t fingerprint_add_bytes(uint64_t content, const void *bytes, size_t count
     return count > 0 ? crc32_z(content, bytes, count) : content;
 }
 
-static bool read_content(const char *path, uint64_t *content) {
+bool fingerprint_read_content(const char *path, uint64_t *content) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     uint8_t chunk[CHUNK_BYTES];
     ssize_t count = -1;
@@ -76,7 +76,7 @@ static bool read_content(const char *path, uint64_t *content) {
 
 uint64_t fingerprint_hash_file(uint64_t hash, const char *path) {
     Fingerprint file = fingerprint_of_input(path);
-    if (file.metadata == 0 || !read_content(path, &file.content))
+    if (file.metadata == 0 || !fingerprint_read_content(path, &file.content))
         return hash_time(hash, now());
     return hash_number(hash_number(hash, file.metadata), file.content);
 }
@@ -205,7 +205,7 @@ Freshness record_find(const Record *record, const char *name, bool reads_content
     const Freshness freshness = fingerprint_compare(entry->output, recorded, false);
     if (freshness != FRESHNESS_UNSURE || !reads_content)
         return freshness;
-    return read_content(name, &entry->output.content)
+    return fingerprint_read_content(name, &entry->output.content)
                ? fingerprint_compare(entry->output, recorded, true)
                : FRESHNESS_STALE;
 }

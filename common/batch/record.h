@@ -35,6 +35,7 @@ uint64_t fingerprint_hash_file(uint64_t hash, const char *path);
 
 // Continues the `content` of an output, which starts as 0.
 uint64_t fingerprint_add_bytes(uint64_t content, const void *bytes, size_t count);
+bool fingerprint_read_content(const char *path, uint64_t *content) MUST_CHECK;
 
 void fingerprint_add(Fingerprint *whole, Fingerprint part);
 Freshness fingerprint_compare(Fingerprint present, Fingerprint recorded, bool has_content);

@@ -61,12 +61,23 @@ static void enter_in_record(Writer *writer, Fingerprint output) {
     record_add(writer->record, &writer->entry);
 }
 
+static bool link_items(Writer *writer, Error *error) {
+    const Output *output = &writer->batch->outputs[writer->output];
+    const OutputFile *file = &writer->file;
+    if (!output->link || !file->open || file->direct || writer->items < 2)
+        return true;
+    return output->link(file->descriptor, writer->items, error) &&
+           (!writer->record ||
+            fingerprint_read_content(file->temporary.path, &writer->entry.output.content) ||
+            error_of_system(error, "cannot write"));
+}
+
 static bool commit_file(Writer *writer, Error *error) {
     OutputFile *file = &writer->file;
     if (is_spoiled(writer))
         output_file_discard(file);
     const bool is_whole = file->open && !writer->lacks_item;
-    if ((writer->lacks_item && !output_file_backdate(file, error)) ||
+    if (!link_items(writer, error) || (writer->lacks_item && !output_file_backdate(file, error)) ||
         !output_file_commit(file, error))
         return fail_to_write(writer, error);
     if (is_whole)

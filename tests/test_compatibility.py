@@ -25,6 +25,8 @@ from support.videos import contents, needs_programs, rewritten, versions
 
 # By "RELEASE/NAME": why a recorded result was wrong. Such a case is held to its form alone.
 CORRECTED = {}
+# Defaults that gave wrong results. The changelog has their upgrade steps.
+NEW_DEFAULTS = {("cv-convert", "--fps")}
 
 CASES = [case for release in releases() for case in read_cases(release)]
 ON_A_DEVICE = re.compile(r"cv-(sgm|farneback|hsflow|features|match|lk)\b|extract-flow")
@@ -112,7 +114,7 @@ def test_recorded_programs_keep_their_letters_and_classic_settings(release):
     for row in read_rows(release, "options.tsv"):
         now = today[row["program"], row["option"]]
         assert row["letter"] in ("", now["letter"]), row
-        assert row["classic"] == now["classic"], row
+        assert row["classic"] == now["classic"] or (row["program"], row["option"]) in NEW_DEFAULTS, row
 
 
 def check_case(case, tools, folder):

@@ -20,6 +20,7 @@ from support.convert import (
     opencv_write,
     read,
     read_greys,
+    reads_tiff,
     refusal,
     smooth,
 )
@@ -181,3 +182,49 @@ def test_a_guess_that_changes_values_is_told(checked):
     png = cv2.imencode(".png", np.full((2, 2), 512, np.uint16))[1].tobytes()
     assert b"divided by 256" in checked.attempt("cv-convert", "-f", "pfm", "-", stdin=png).stderr
     assert checked.attempt("cv-convert", "-t", "disparity", "-f", "pfm", "-", stdin=png).stderr == b""
+
+
+@pytest.mark.parametrize("kind", ["i1", "i2", "u4", ">i4", "i8", "u8", "f2", "f8"])
+def test_arrays_keep_their_type_and_every_value(checked, kind):
+    values = np.float64([[0.1, -1e300, np.nan]]) if kind == "f8" else np.float16([[0.1, -3]])
+    if "f" not in kind:
+        values = np.array([[np.iinfo(kind).min, np.iinfo(kind).max - 1]], kind)
+    for form in ("npy", "tiff") if reads_tiff() else ("npy",):
+        copy = read(checked.run("cv-convert", "-f", form, stdin=npy(values)))
+        assert copy.dtype == values.dtype.newbyteorder("=")
+        assert np.array_equal(copy, values, equal_nan=True)
+
+
+def test_what_a_float_cannot_hold_is_not_rounded_in_silence(checked):
+    assert "1073741825 at (1, 0); use tiff or npy" in refusal(npy(np.int32([[4, 2**30 + 1]])), "image", "pfm")
+    assert "0.1 at (0, 0); use tiff or npy" in refusal(npy(np.float64([[0.1]])), "image", "pfm")
+    assert "3.000000001 at" in refusal(npy(np.float64([[3.000000001]])), "image", "png")
+    assert b"rounded to 32 bits" in checked.attempt("cv-convert", "-fpfm", stdin=npy(np.float64([[7.1]]))).stderr
+
+
+def test_alpha_is_dropped_only_where_it_is_opaque():
+    for form in ("bmp", "ppm", "pfm"):
+        assert "alpha; use png or tiff" in refusal(npy(noise(9, 7, 4)), "image", form)
+        assert np.array_equal(read(convert(npy(np.dstack([RGB, GREY | 255])), "image", form)), RGB)
+
+
+@pytest.mark.parametrize(
+    ("tags", "size"),
+    [("F60000:1001 It A4:3 C420mpeg2 XCOLORRANGE=FULL", 12), ("F30:1 Im Cmono", 8), ("C422p10 XOTHER=1", 32)],
+)
+def test_y4m_is_copied_exactly(checked, tmp_path, tags, size):
+    head = f"YUV4MPEG2 W4 H2 {tags}\n".encode()
+    frames = b"".join(b"FRAME Itii\n" + frame.tobytes() for frame in noise(3, size, most=3))
+    (tmp_path / "a.y4m").write_bytes(head + frames)
+    done = checked.attempt("cv-convert", "-f", "y4m", tmp_path / "a.y4m")
+    assert (done.stdout, done.stderr) == (head + frames, b"")
+    line, _, rest = checked.run("cv-convert", "-f", "y4m", "--fps", 12, stdin=head + frames).partition(b"\n")
+    assert sorted(line.split()) == sorted([b"F12:1", *(tag for tag in head.split() if tag[:1] != b"F")])
+    assert rest == frames
+
+
+def test_a_new_rate_makes_a_copy_stale(checked, tmp_path):
+    for rate in (b"F25:1", b"F30:1"):
+        video = b"YUV4MPEG2 W1 H1 %b Cmono\nFRAME\n1" % rate
+        checked.run("cv-convert", "-r", "-o", tmp_path / "%d.y4m", stdin=video)
+        assert (tmp_path / "0.y4m").read_bytes() == video

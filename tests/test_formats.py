@@ -1,5 +1,6 @@
 """Pictures and fields from other writers, and the tools' own files read by others."""
 
+import re
 import shutil
 import struct
 import zlib
@@ -12,6 +13,7 @@ from support import files
 from support.builds import execute
 from support.convert import (
     convert,
+    decode,
     distance,
     load_pnm,
     luma,
@@ -102,7 +104,9 @@ def test_png_types_keep_their_stored_values(kind, depth, interlaced):
     else:
         expected = samples[..., :3] if kind & 2 else samples[..., 0] * max(1, 255 // (2**depth - 1))
     data = png(samples, kind, depth, interlaced, extra)
-    assert distance(read(data), expected) == 0
+    alpha = [255 * (samples > 0)] if kind == 3 else [samples[..., -1]] if kind & 4 else []
+    stored = np.dstack([expected, *alpha]) if alpha else expected
+    assert distance(read(data), stored) == distance(read(convert(data, "image", "png")), stored) == 0
     assert distance(read_grey(data), luma(expected)) == 0
 
 
@@ -168,6 +172,67 @@ def test_jpeg_that_lost_data_is_refused_even_with_an_end_marker(progressive):
     data = jpeg(noise(64, 64), cv2.IMWRITE_JPEG_PROGRESSIVE, progressive)
     assert "premature end" in refusal(data[:-200] + b"\xff\xd9")
     assert "truncated" in refusal(data[:-200] + data)
+
+
+@pytest.mark.parametrize("option", [(), (cv2.IMWRITE_JPEG_PROGRESSIVE, 1), (cv2.IMWRITE_JPEG_RST_INTERVAL, 2)])
+def test_zeros_after_a_scan_are_padding_and_other_bytes_are_damage(option):
+    data = jpeg(noise(64, 64), *option)
+    start = data.index(b"\xff\xda") + 2
+    for count in (1, 3, 40):
+        padded = data[:start] + re.sub(b"(?=\xff[\xc4\xd0-\xd9])", bytes(count), data[start:])
+        assert distance(read(padded), read(data)) == 0
+    for stray in (b"stray" * 8, b"stray" * 8 + bytes(20)):
+        assert "stray bytes follow its scan data" in refusal(data[:-2] + stray + data[-2:])
+
+
+def test_the_views_of_an_mpo_are_frames(tmp_path):
+    left, right = jpeg(smooth()[..., 0]), jpeg(smooth()[..., 1])
+    index = b"MPF\0II" + struct.pack("<HIHHHIII", 42, 8, 1, 0xB002, 7, 32, 26, 0)
+    size = len(left) + 4 + len(index) + 32
+    index += struct.pack("<8I", 0x20020002, size, 0, 0, 0x020002, len(right), size - 10, 0)
+    (tmp_path / "a.mpo").write_bytes(with_segment(left, 0xE2, index) + right)
+    assert np.array_equal(read_all(tmp_path / "a.mpo"), read_all(left + right))
+
+
+def test_an_animated_png_is_refused_with_a_command():
+    still, animated = (png(noise(4, 4), 0, 8, extra=chunk(b"acTL", struct.pack(">II", n, 0))) for n in (1, 2))
+    assert distance(read(still), noise(4, 4)) == 0
+    assert re.search("animated PNG .* ffmpeg -v error -i", refusal(animated))
+
+
+def test_a_png_that_was_sent_as_text_is_named():
+    data = png(noise(4, 4), 0, 8)
+    text = [data.decode("latin-1").encode(), data.decode(errors="replace").encode(), bytes(b & 127 for b in data)]
+    for mangled in (data.replace(b"\r\n", b"\n"), data.replace(b"\n", b"\r\n"), *text):
+        assert "text mode" in refusal(mangled)
+
+
+@pytest.mark.parametrize(("tag", "warnings"), [("It", 1), ("Ib", 1), ("Im", 1), ("Ip", 0), ("I?", 0)])
+def test_interlacing_is_named_once(checked, tmp_path, tag, warnings):
+    video = f"YUV4MPEG2 W32 H32 {tag} Cmono\n".encode() + (b"FRAME\n" + noise(32, 32).tobytes()) * 4
+    (tmp_path / "a.y4m").write_bytes(video)
+    for operand in ("-", tmp_path / "a.y4m"):
+        done = checked.attempt("cv-farneback", "-ftsv", operand, stdin=video)
+        assert (done.returncode, done.stderr.count(b"-vf yadif")) == (0, warnings)
+
+
+def test_planes_of_an_array_are_named(checked):
+    assert "4 bands" in checked.refuse(1, "cv-features", "-", stdin=npy(noise(4, 40, 40)))
+    assert "flow field or 2 bands" in checked.refuse(1, "cv-features", "-", stdin=npy(FLOW))
+    assert "numpy.save(file, each)" in refusal(npy(noise(9, 40, 40)))
+    assert np.array_equal(read(npy(noise(4, 40, 40))), noise(4, 40, 40).transpose(1, 2, 0))
+    for array, words in [(noise(3, 40, 40), b"three planes"), (noise(40, 40, 4, most=999), b"four channels")]:
+        done = checked.attempt("cv-features", "-", stdin=npy(array) * 3)
+        assert (done.returncode, done.stderr.count(words)) == (0, 1)
+
+
+def test_the_tools_refuse_what_floats_would_flatten(checked):
+    picture = noise(90, 90, most=1000).astype("i8")
+    dead_line = np.vstack([picture + 2**30, picture[:1] * 0]).astype("i4")
+    for lost in (dead_line, picture + 2**60, picture * 1e-9 + 1, picture * 1e60, picture * 1e-60):
+        assert "do not fit the 32-bit floats" in checked.refuse(1, "cv-features", "-", stdin=npy(lost))
+    for sound in (picture * 1000003, picture / 7 + 1e5, np.full((9, 9), 0.1), picture * 1e-30):
+        assert np.array_equal(decode(npy(sound), "grey"), sound.astype("f4"))
 
 
 def test_thumbnails_and_padding_do_not_split_a_jpeg_stream():
@@ -250,7 +315,7 @@ def test_y4m_layouts(tag, chroma, depth):
     data += b"".join(b"FRAME Ip\n" + frame.tobytes() + b"\1" * chroma for frame in frames)
     decoded = load_pnm(convert(data, "image", "pgm"))
     assert [(image.tolist(), white) for image, white in decoded] == [(f.tolist(), 2**depth - 1) for f in frames]
-    assert np.array(read_all(data)).shape == ((3, 3, 5, 3) if chroma else (3, 3, 5))
+    assert np.array(read_all(data)).shape == ((3, 3, 5, 3 + ("alpha" in tag)) if chroma else (3, 3, 5))
 
 
 @needs_ffmpeg

@@ -3,17 +3,16 @@
 import numpy as np
 import pytest
 
-from fuzz import headers, seeds
+from fuzz import seeds
 from fuzz.findings import FINDINGS
 from support import convert, files
-from support.builds import SANITIZED, Tools, execute
+from support.builds import SANITIZED, execute
 
-PROBE = Tools(SANITIZED / "tests" / "unit", "cpu")
 MUTATIONS = 600  # for each target
 
 
 def skip_without_library(target):
-    if target == "tiff" and "reads no TIFF" in convert.refusal(headers.tiff_file(9, 9, {})):
+    if target == "tiff" and not convert.reads_tiff():
         pytest.skip("this build has no libtiff")
 
 
@@ -39,7 +38,7 @@ def test_a_cut_file_never_gives_other_pixels(generator, tmp_path):
     skip_without_library(generator.__name__)
     for number, data in enumerate(generator()):
         (tmp_path / str(number)).write_bytes(data)
-    PROBE.run("cuts_probe", *sorted(tmp_path.iterdir()))
+    convert.PROBE.run("cuts_probe", *sorted(tmp_path.iterdir()))
 
 
 @pytest.mark.parametrize(

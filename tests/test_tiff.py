@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import tiff
-from support.builds import CHECKED, execute
+from support.builds import execute
 from support.convert import (
     convert,
     distance,
@@ -21,6 +21,7 @@ from support.convert import (
     read,
     read_all,
     read_greys,
+    reads_tiff,
     refusal,
     smooth,
     upright,
@@ -33,7 +34,7 @@ FRAMES = noise(3, 19, 21, most=65535)
 
 @pytest.fixture(autouse=True, scope="module")
 def needs_libtiff():
-    if b"reads no TIFF" in CHECKED.attempt("cv-convert", stdin=tiff.file(page(GREY))).stderr:
+    if not reads_tiff():
         pytest.skip("this build has no libtiff")
 
 
@@ -84,6 +85,10 @@ def test_packed_depths(bits):
     assert set(whites) == {most * gain}
 
 
+def without_alpha(picture):
+    return picture if picture.ndim == 2 else picture[..., 0] if picture.shape[2] == 2 else picture[..., :3]
+
+
 def test_colours_and_extra_samples():
     palette, inks = noise(256, 3).astype("u2"), noise(19, 21, 4)
     deep_palette, flat_rows = noise(16, 3, most=65535), np.repeat(GREY[:, :1], 21, axis=1)
@@ -92,9 +97,10 @@ def test_colours_and_extra_samples():
         (page(GREY, {PHOTOMETRIC: 0}), 255 - GREY),
         (page(FRAMES[0], {PHOTOMETRIC: 0}), 65535 - FRAMES[0]),
         (page(DEEP), DEEP),
-        (page(inks, {EXTRAS: 2}), inks[..., :3]),
-        (page(inks, {EXTRAS: 1}, planar=True), inks[..., :3]),
-        (page(inks[..., :2], {EXTRAS: 2}), inks[..., 0]),
+        (page(inks, {EXTRAS: 2}), inks),
+        (page(inks, {EXTRAS: 1}, planar=True), inks),
+        (page(inks[..., :2], {EXTRAS: 2}), inks[..., :2]),
+        (page(inks), inks),  # as OpenCV writes alpha
         (page(inks, {PHOTOMETRIC: 5}), np.round(paper[..., :3] * paper[..., 3:] / 255)),
         *((page(GREY, {PHOTOMETRIC: 3, tiff.PALETTE: palette.T * gain}), palette[GREY]) for gain in (1, 256, 257)),
         (page(GREY % 16, {PHOTOMETRIC: 3, tiff.PALETTE: deep_palette.T}, bits=4), deep_palette[GREY % 16]),
@@ -103,7 +109,7 @@ def test_colours_and_extra_samples():
     ]
     data = tiff.file(*(each for each, _ in cases))
     assert_frames(read_all(data), [expected for _, expected in cases])
-    assert_frames(read_greys(data), [luma(expected) for _, expected in cases])
+    assert_frames(read_greys(data), [luma(without_alpha(expected)) for _, expected in cases])
 
 
 def test_orientation_is_applied(checked, tmp_path):
@@ -226,10 +232,10 @@ REFUSALS = [
     (b"II*\0\0\0\0\0", "image", "no directory"),
     (tiff.file(page(GREY), page(GREY), loop=True), "image", "loop"),
     (tiff.file(page(GREY, {tiff.WIDTH: 100000, tiff.HEIGHT: 100000})), "image", "100000x100000"),
-    (tiff.file(page(GREY, {tiff.TILE_WIDTH: 32768, tiff.TILE_HEIGHT: 32768})), "image", "tiles of 32768x32768"),
-    (tiff.file(page(GREY, {tiff.STRIP_SIZES: 0})), "image", "never written"),
+    (tiff.file(page(GREY, {COMPRESSION: DEFLATE, tiff.TILE_WIDTH: 8192, tiff.TILE_HEIGHT: 32})), "image", "8192x32"),
+    (tiff.file(page(GREY, {tiff.STRIP_SIZES: [210, 0]}, rows=10)), "image", "never written"),
     (tiff.file(page(GREY, {tiff.HEIGHT: 20})), "image", "damaged TIFF"),
-    (tiff.file(page(GREY, {tiff.HEIGHT: 40, tiff.STRIP_ROWS: 19})), "image", "damaged"),
+    (tiff.file(page(GREY, {tiff.HEIGHT: 40, tiff.STRIP_ROWS: 19})), "image", "strip 1"),
     (tiff.file(page(GREY, {tiff.STRIP_SIZES: [200, 199]}, rows=10), gap=bytes(10)), "image", "too short"),
     (tiff.file(page(GREY, {COMPRESSION: DEFLATE, tiff.STRIP_SIZES: 300})), "image", "TIFF: Decoding error"),
     (tiff.file(page(GREY, {COMPRESSION: 34712})), "image", "compression 34712"),
@@ -240,7 +246,6 @@ REFUSALS = [
     (tiff.file(page(RGB, {PHOTOMETRIC: 8})), "image", "Lab"),
     (tiff.file(page(GREY, {PHOTOMETRIC: 2})), "image", "3 samples"),
     (tiff.file(page(GREY.astype("f8"), {tiff.SAMPLE_FORMAT: 6})), "image", "complex"),
-    (tiff.file(page(RGB[..., :2].astype("f4"))), "image", "flow field"),
     (tiff.file(page(FRAMES[0])), "disparity", "integers"),
     (tiff.file(page(GREY.astype("f4"))), "flow", "holds disparity"),
 ]

@@ -1,13 +1,15 @@
 // Pictures, flow, disparity and points, from any format of their kind to any other.
 #include "tools/convert/conversion.h"
 
+#include <math.h>
+
 #define SETTING(member) .offset = offsetof(ConvertSettings, member)
 
 static const Option OPTIONS[] = {
     {"type", 't', OPTION_CHOICE, SETTING(kind), .value = "KIND", .choices = KIND_NAMES,
      .help = "what the inputs hold; auto goes by the output format and the first input"},
     {"fps", 0, OPTION_FLOAT, SETTING(fps), .value = "RATE", .least = 0.001, .most = 10000,
-     .help = "frames a second of y4m output"},
+     .help = "frames a second of y4m output, in place of a y4m input's own, or else of 25"},
     {"bound", 0, OPTION_FLOAT, SETTING(bound), .value = "PIXELS", .least = 0.01,
      .most = IMAGE_MAX_SIDE, .help = "the motion that is white in flow as jpg; more is clipped"},
     {0},
@@ -22,6 +24,7 @@ static const char SUMMARY[] =
     "  points     tsv, csv, npy";
 
 static const char EXAMPLES[] = "cv-convert stack.tif -o frames/%05d.png\n"
+                               "cv-convert frames/ -o stack.tif\n"
                                "cv-convert flow/ -o kitti/%s.png\n"
                                "cv-convert -t disparity truth.png -o truth.npy\n"
                                "cv-convert clicks.csv -f tsv";
@@ -33,6 +36,6 @@ int main(int argc, char **argv) {
                              .examples = EXAMPLES,
                              .options = OPTIONS,
                              .formats = kind_formats(KIND_AUTO)};
-    ConvertSettings settings = {.fps = 25, .bound = 32};
+    ConvertSettings settings = {.fps = NAN, .bound = 32};
     return batch_main(&command, &settings, argc, argv, conversion_run);
 }

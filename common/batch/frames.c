@@ -1,6 +1,7 @@
 #include "common/batch/frames.h"
 
 #include "common/base/memory.h"
+#include "common/cli/report.h"
 
 #include <stdlib.h>
 
@@ -123,6 +124,8 @@ void input_frame_decode(InputFrame *frame, bool hashes) {
     input_frame_load(frame, hashes);
     if (!frame->failed && frame->reader->decode && !frame->reader->decode(frame, &frame->error))
         input_frame_fail(frame, &frame->error);
+    if (!frame->failed && frame->packet.notice)
+        report_warning("%s: %s", frame->name, frame->packet.notice);
     if (!frame->reader->decode)
         frame->image.width = frame->image.height = 0;
 }

@@ -1,72 +1,90 @@
-// What each format's file offers to reader.c, decode.c and encode.c. A `cut` function starts at the
-// format's signature and moves one frame into an empty packet. An `encode` function appends.
+// What each format offers to reader.c, decode.c and encode.c. format.c has the table.
 #pragma once
 
 #include "common/io/decode.h"
-#include "common/io/tiff_pages.h"
 
-// decode.c
-// What messages call a field, such as "flow".
-const char *content_field_name(Content content);
+#include <limits.h>
 
-// video_advice.c
-// Says how to pipe in a video of the format `title`. `path` is NULL for a pipe. Returns false.
-bool video_refuse(const char *title, const char *path, Error *error);
-
-// png.c and png_writer.c
-bool png_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool png_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
-bool png_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
-
-// kitti.c: fields in 16-bit PNG
-bool kitti_decode(const Image *picture, Image *field, Error *error) MUST_CHECK;
-bool kitti_encode(const Image *field, Buffer *out, Error *error) MUST_CHECK;
-
-// jpeg_cut.c and jpeg.c
-// Where in the source the previews and depth maps lie that a JPEG says are appended to it.
+// Where in the source the pictures lie that a JPEG says are appended to it.
 typedef struct {
-    uint64_t start, end;
+    uint64_t start, end; // of previews and depth maps
+    bool has_views;      // others are frames, as in a stereo camera's MPO
 } JpegExtras;
-bool jpeg_cut(Source *source, Packet *packet, JpegExtras *extras, Error *error) MUST_CHECK;
-bool jpeg_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
-bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) MUST_CHECK;
 
-// bmp_cut.c, bmp_decode.c and bmp_writer.c
-bool bmp_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool bmp_decode(const Buffer *file, bool grey, Image *image, Error *error) MUST_CHECK;
-bool bmp_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
-
-// tiff_cut.c, tiff_decode.c and tiff_writer.c
-bool tiff_cut(Source *source, TiffPages *pages, Packet *packet, Error *error) MUST_CHECK;
-// A field comes with its unknown pixels unmarked, and may be of the other kind.
-bool tiff_decode(const Packet *packet, Content content, Image *image, Error *error) MUST_CHECK;
-bool tiff_encode(const Image *image, Buffer *out, Error *error) MUST_CHECK;
-
-// pnm.c: PNM and PFM
-bool pnm_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool pnm_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
-bool pfm_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool pfm_encode(const Image *map, Buffer *out, Error *error) MUST_CHECK;
-
-// y4m.c and y4m_writer.c
+// What demuxing keeps from one frame to the next.
 typedef struct {
-    Raster luma;
-    Chroma chroma;
-    bool rows_may_be_short; // until the first frame has shown
-} Y4mStream;
-bool y4m_read_header(Source *source, Y4mStream *stream, Error *error) MUST_CHECK;
-bool y4m_cut(Source *source, Y4mStream *stream, Packet *packet, Error *error) MUST_CHECK;
-bool y4m_decode_colour(const Packet *packet, Image *image, Error *error) MUST_CHECK;
-bool y4m_encode_header(const Image *picture, double rate, Buffer *out, Error *error) MUST_CHECK;
-bool y4m_encode(const Image *picture, Buffer *out, Error *error) MUST_CHECK;
+    char path[PATH_MAX];
+    bool within_file; // the next frame belongs to the same file as the last
+    bool takes_hyperstacks;
+    JpegExtras jpeg;
+    struct TiffStack *tiff;
+    Packet y4m; // what all frames of the video share
+    Source source;
+} Demuxer;
 
-// flo.c
-bool flo_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool flo_encode(const Image *flow, Buffer *out, Error *error) MUST_CHECK;
+typedef enum { CHANNELS_GREY, CHANNELS_COLOUR, CHANNELS_WITH_ALPHA } Channels;
+
+// Starts at the signature, unless it is within a file, and moves one frame into an empty packet.
+typedef bool Demux(Demuxer *demuxer, Packet *packet, Error *error);
+// After a frame: whether the same file has another, or a fault, to give.
+typedef bool HasMore(Demuxer *demuxer);
+// Does not turn the picture. It may give RGB for grey, and gives any alpha last.
+typedef bool Decode(const Packet *packet, Channels channels, Image *image, Error *error);
+// For a format whose samples need not fit an Image. The raster tells how they lie in `storage`.
+typedef bool Unpack(const Packet *packet, Image *storage, Raster *raster, Error *error);
+// Both append. The raster is packed, and in the host's byte order.
+typedef bool Encode(const Image *image, Buffer *out, Error *error);
+typedef bool EncodeRaster(const Raster *raster, const void *samples, Buffer *out, Error *error);
+
+typedef struct {
+    const char *bytes; // '?' matches any byte, and '_' white space or the # of a comment
+    size_t size;
+} Signature;
+
+typedef struct {
+    const char *title;
+    const char *names[4];    // the extensions; the first is the word for -f
+    Signature signatures[6]; // the first bytes that tell it
+    Demux *demux;
+    HasMore *has_more;
+    Decode *decode; // without this or `unpack`, the packet holds a plain raster
+    Unpack *unpack;
+    Encode *encode;
+    EncodeRaster *encode_raster;
+    SampleType deepest; // that `encode` takes; floats exclude integers
+    bool holds_fields;
+    bool has_appendix; // cameras and editors append to its files
+} Codec;
+
+const Codec *format_codec(Format format);
+
+Demux png_demux, jpeg_demux, tiff_demux, bmp_demux, pnm_demux, pfm_demux, y4m_demux, flo_demux,
+    npy_demux;
+HasMore tiff_has_more, y4m_has_more;
+Decode png_decode, jpeg_decode, bmp_decode, y4m_decode;
+Unpack tiff_unpack;
+Encode png_encode, jpeg_encode, bmp_encode, pnm_encode, pfm_encode, y4m_encode, flo_encode,
+    kitti_encode;
+EncodeRaster tiff_encode, npy_encode;
+
+void tiff_close(struct TiffStack *stack);
+bool jpeg_encode_at(const Image *picture, int quality, Buffer *out, Error *error) MUST_CHECK;
+bool kitti_decode(const Raster *raster, const uint8_t *bytes, Image *field,
+                  Error *error) MUST_CHECK;
+
 // Appends (u, v) pairs, with `unknown` for both components of an unknown pixel.
 bool flo_append_vectors(const Image *flow, float unknown, Buffer *out, Error *error) MUST_CHECK;
 
-// npy.c
+// Says how to pipe in the demuxer's input, a video of the format `title`. Returns false.
+bool video_refuse(const char *title, const Demuxer *demuxer, Error *error);
+
+// Gives CONTENT_MASK from what decode_stored() gave.
+bool mask_decode(const Raster *raster, const uint8_t *bytes, Image *mask, Error *error) MUST_CHECK;
+
+// EXIF and MPF data are TIFF directories. Where the first is damaged or silent, it gives 1.
+int exif_orientation(const uint8_t *tiff, size_t size);
+void exif_find_appended(const uint8_t *tiff, size_t size, uint64_t position, JpegExtras *extras);
+
 enum { NPY_MAX_AXES = 8 };
 typedef struct {
     NumberType number;
@@ -77,5 +95,4 @@ typedef struct {
 bool npy_read_header(Source *source, NpyHeader *header, Error *error) MUST_CHECK;
 // Says that the array is not shaped like `wanted`. Returns false.
 bool npy_refuse_shape(const NpyHeader *header, const char *wanted, Error *error);
-bool npy_cut(Source *source, Packet *packet, Error *error) MUST_CHECK;
-bool npy_encode_header(const Image *image, Buffer *out, Error *error) MUST_CHECK;
+bool npy_encode_header(const Raster *raster, Buffer *out, Error *error) MUST_CHECK;

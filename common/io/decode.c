@@ -7,37 +7,38 @@
 
 static const float LARGEST_KNOWN = 1e9F; // Middlebury's rule for flow
 
-static bool decode_picture(const Packet *packet, bool grey, Image *image, Error *error) {
-    if (packet->format == FORMAT_PNG)
-        return png_decode(&packet->bytes, grey, image, error);
-    if (packet->format == FORMAT_JPEG)
-        return jpeg_decode(&packet->bytes, grey, image, error);
-    if (packet->format == FORMAT_BMP)
-        return bmp_decode(&packet->bytes, grey, image, error);
-    if (packet->format == FORMAT_TIFF)
-        return tiff_decode(packet, grey ? CONTENT_GREY : CONTENT_COLOUR, image, error);
-    if (packet->chroma.planes > 0 && !grey)
-        return y4m_decode_colour(packet, image, error);
-    if (packet->raster.channels == 2)
-        return error_set(error, "a flow field, not a picture");
-    return raster_decode(&packet->raster, packet->bytes.data, grey, image, error);
+// Leaves the samples in `storage`, unless they are the packet's own. Returns where they are.
+static const uint8_t *unpack(const Packet *packet, Channels channels, Image *storage,
+                             Raster *raster, Error *error) {
+    const Codec *codec = format_codec(packet->format);
+    *raster = packet->raster;
+    if (codec->unpack)
+        return codec->unpack(packet, storage, raster, error) ? storage->data : NULL;
+    if (!codec->decode)
+        return packet->bytes.data;
+    if (!codec->decode(packet, channels, storage, error))
+        return NULL;
+    *raster = raster_of_image(storage);
+    raster->alpha = storage->channels % 2 == 0 ? ALPHA_STRAIGHT : ALPHA_NONE;
+    raster->is_lossy = packet->format == FORMAT_JPEG;
+    raster_turn(raster, packet->orientation);
+    return storage->data;
 }
 
-const char *content_field_name(Content content) {
+bool decode_stored(const Packet *packet, Image *storage, Raster *raster, Error *error) {
+    if (packet->format == FORMAT_FLO)
+        return error_set(error, "a flow field, not a picture");
+    Image unpacked = {0};
+    const uint8_t *bytes = unpack(packet, CHANNELS_WITH_ALPHA, &unpacked, raster, error);
+    const bool done = bytes && raster_pack(raster, bytes, storage, error);
+    image_free(&unpacked);
+    return done;
+}
+
+static const char *content_field_name(Content content) {
     return content == CONTENT_FLOW        ? "flow"
            : content == CONTENT_DISPARITY ? "disparity"
                                           : "flow or disparity";
-}
-
-static bool decode_kitti(const Packet *packet, Content content, Image *field, Error *error) {
-    Image picture = {0};
-    bool done = png_decode(&packet->bytes, false, &picture, error);
-    if (done && picture.type != SAMPLE_U16)
-        done = error_set(error, "an 8-bit picture, not %s, which takes a 16-bit PNG",
-                         content_field_name(content));
-    done = done && kitti_decode(&picture, field, error);
-    image_free(&picture);
-    return done;
 }
 
 static void mark_unknown(Image *field) {
@@ -57,46 +58,48 @@ static void mark_unknown(Image *field) {
 }
 
 // The Scene Flow data sets keep flow in a colour PFM whose third channel is zero.
-static bool is_padded_flow(const Packet *packet) {
-    const Raster *raster = &packet->raster;
-    if (packet->format != FORMAT_PFM || raster->channels != 3)
-        return false;
-    const uint8_t *third = packet->bytes.data + 2 * raster->channel_step;
+static bool is_padded_flow(const Raster *raster, const uint8_t *bytes) {
     for (size_t i = 0; i < raster->width * raster->height; i++)
-        if (number_value(third + i * raster->pixel_step, raster->number) != 0)
+        if (number_value(bytes + (3 * i + 2) * sizeof(float), raster->number) != 0)
             return false;
     return true;
 }
 
-static bool decode_floats(const Packet *packet, Content content, Image *field, Error *error) {
-    Raster raster = packet->raster;
-    if (is_padded_flow(packet))
-        raster.channels = 2;
-    if (raster.channels > 2)
-        return error_set(error, "a colour picture, not %s", content_field_name(content));
-    // Integer fields come scaled by factors that the file does not record.
-    if (raster.number.kind != NUMBER_FLOAT)
-        return error_set(error, "an array of integers, not %s; save it as floats, in pixels",
+static bool raster_to_field(Raster raster, const uint8_t *bytes, Format format, Content content,
+                            Image *field, Error *error) {
+    if (format == FORMAT_PNG && raster.number.size != 2)
+        return error_set(error, "an 8-bit picture, not %s, which takes a 16-bit PNG",
                          content_field_name(content));
-    return raster_decode(&raster, packet->bytes.data, false, field, error);
+    if (format == FORMAT_PNG)
+        return kitti_decode(&raster, bytes, field, error);
+    // Other integer fields come scaled by factors that the file does not record.
+    if (raster.number.kind != NUMBER_FLOAT)
+        return error_set(error, "holds integers, not %s; save it as floats, in pixels",
+                         content_field_name(content));
+    raster.colours = raster.channels - (raster.alpha != ALPHA_NONE);
+    if (format == FORMAT_PFM && raster.colours == 3 && is_padded_flow(&raster, bytes))
+        raster.colours = 2;
+    if (raster.colours > 2)
+        return error_set(error, "a colour picture, not %s", content_field_name(content));
+    if (!raster_decode(&raster, bytes, false, field, error))
+        return false;
+    mark_unknown(field);
+    return true;
 }
 
-static bool decode_field(const Packet *packet, Content content, Image *field, Error *error) {
-    const Format format = packet->format;
-    if (format == FORMAT_JPEG || format == FORMAT_BMP || format == FORMAT_PNM ||
-        format == FORMAT_Y4M)
-        return error_set(error, "a %s picture, not %s", format_title(format),
-                         content_field_name(content));
-    if (!(format == FORMAT_PNG    ? decode_kitti
-          : format == FORMAT_TIFF ? tiff_decode
-                                  : decode_floats)(packet, content, field, error))
-        return false;
-    if (format != FORMAT_PNG)
-        mark_unknown(field);
-    const Content found = field->channels == 2 ? CONTENT_FLOW : CONTENT_DISPARITY;
-    return content == CONTENT_FIELD || content == found ||
-           error_set(error, "holds %s, not %s", content_field_name(found),
-                     content_field_name(content));
+static bool raster_to_picture(const Raster *raster, const uint8_t *bytes, Content content,
+                              Image *picture, Error *error) {
+    const size_t bands = raster->channels - (raster->alpha != ALPHA_NONE);
+    const bool may_be_flow = bands == 2 && raster->number.kind == NUMBER_FLOAT;
+    if (bands > raster->colours)
+        return error_set(error,
+                         "%s%zu bands, not a picture; save the band to use by itself, as "
+                         "`gdal_translate -b 1 IN OUT` does for a TIFF",
+                         may_be_flow ? "a flow field or " : "", bands);
+    if (content == CONTENT_MASK)
+        return mask_decode(raster, bytes, picture, error);
+    return raster_check_narrowing(raster, bytes, error) &&
+           raster_decode(raster, bytes, content == CONTENT_GREY, picture, error);
 }
 
 // A list may be empty, or longer than a picture is high.
@@ -116,9 +119,34 @@ static bool decode_points(const Packet *packet, Image *points, Error *error) {
 bool decode_packet(const Packet *packet, Content content, Image *image, Error *error) {
     if (content == CONTENT_POINTS)
         return decode_points(packet, image, error);
-    if (content_is_picture(content))
-        return decode_picture(packet, content == CONTENT_GREY, image, error);
-    return decode_field(packet, content, image, error);
+    const Codec *codec = format_codec(packet->format);
+    const bool is_picture = content_is_picture(content), is_mask = content == CONTENT_MASK;
+    if (!is_picture && !codec->holds_fields)
+        return error_set(error, "a %s picture, not %s", codec->title, content_field_name(content));
+    // JPEG's coarse chroma bleeds beyond the edges of a mask.
+    const bool grey = content == CONTENT_GREY || (is_mask && packet->format == FORMAT_JPEG);
+    const Channels in_colour = is_mask ? CHANNELS_WITH_ALPHA : CHANNELS_COLOUR;
+    const Channels channels = grey ? CHANNELS_GREY : in_colour;
+    if (codec->decode && is_picture && !is_mask && packet->orientation <= 1) {
+        const bool done = codec->decode(packet, channels, image, error);
+        if (done && grey && image->channels == 3)
+            mix_in_place(image);
+        return done;
+    }
+    Image storage = {0};
+    Raster raster;
+    const uint8_t *bytes = unpack(packet, channels, &storage, &raster, error);
+    const bool done =
+        bytes &&
+        (is_picture ? raster_to_picture(&raster, bytes, content, image, error)
+                    : raster_to_field(raster, bytes, packet->format, content, image, error));
+    image_free(&storage);
+    if (!done || is_picture)
+        return done;
+    const Content found = image->channels == 2 ? CONTENT_FLOW : CONTENT_DISPARITY;
+    return content == CONTENT_FIELD || content == found ||
+           error_set(error, "holds %s, not %s", content_field_name(found),
+                     content_field_name(content));
 }
 
 bool decode_file(const char *path, Content content, Image *image, Error *error) {

@@ -7,41 +7,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PICTURE_QUALITY = 92, FLOW_QUALITY = 95 };
+enum { FLOW_QUALITY = 95 };
 
 static bool refuse(Format format, const char *what, const char *others, Error *error) {
     return error_set(error, "%s cannot hold %s; use %s", format_title(format), what, others);
 }
 
-static bool npy_encode(const Image *image, Buffer *out, Error *error) {
-    return npy_encode_header(image, out, error) &&
-           buffer_append(out, image->data, image_byte_count(image), error);
+bool encode_raster(const Raster *raster, const void *samples, Format format, Buffer *out,
+                   Error *error) {
+    return format_codec(format)->encode_raster(raster, samples, out, error);
 }
 
 bool encode_picture(const Image *picture, Format format, Buffer *out, Error *error) {
-    if (format == FORMAT_TIFF)
-        return tiff_encode(picture, out, error);
-    if (format == FORMAT_NPY)
-        return npy_encode(picture, out, error);
-    if (picture->type == SAMPLE_F32)
-        return encode_floats(picture, format, out, error);
-    if (format == FORMAT_PNG)
-        return png_encode(picture, out, error);
-    if (format == FORMAT_PNM)
-        return pnm_encode(picture, out, error);
-    if (picture->type == SAMPLE_U16)
+    const Codec *codec = format_codec(format);
+    const Raster raster = raster_of_image(picture);
+    if (codec->encode_raster)
+        return codec->encode_raster(&raster, picture->data, out, error);
+    if (picture->type == SAMPLE_F32 && codec->deepest != SAMPLE_F32)
+        return refuse(format, "floats", "pfm, tiff or npy", error);
+    if (!codec->encode || (codec->deepest == SAMPLE_F32 && picture->type != SAMPLE_F32))
+        return refuse(format, "a picture of integers", "png, tiff or ppm", error);
+    if (picture->type > codec->deepest)
         return refuse(format, "more than 8 bits", "png, tiff or ppm", error);
-    if (format == FORMAT_JPEG)
-        return jpeg_encode(picture, PICTURE_QUALITY, out, error);
-    if (format == FORMAT_BMP)
-        return bmp_encode(picture, out, error);
-    if (format == FORMAT_Y4M)
-        return y4m_encode(picture, out, error);
-    return refuse(format, "a picture of integers", "png, tiff or ppm", error);
-}
-
-bool encode_y4m_header(const Image *picture, double frames_per_second, Buffer *out, Error *error) {
-    return y4m_encode_header(picture, frames_per_second, out, error);
+    return codec->encode(picture, out, error);
 }
 
 // TIFF and PFM have no mark of their own for unknown flow, so they take NaN as .npy does.
@@ -56,18 +44,19 @@ static bool encode_flow_as_map(const Image *flow, Format format, Buffer *out, Er
             set_sample(map.data, SAMPLE_F32, channels * i + axis, isfinite(value) ? value : NAN);
         }
     }
-    const bool done = encode_floats(&map, format, out, error);
+    const bool done = encode_picture(&map, format, out, error);
     image_free(&map);
     return done;
 }
 
 bool encode_flow(const Image *flow, Format format, Buffer *out, Error *error) {
+    const Raster raster = raster_of_image(flow);
     if (format == FORMAT_FLO)
         return flo_encode(flow, out, error);
     if (format == FORMAT_PNG)
         return kitti_encode(flow, out, error);
     if (format == FORMAT_NPY)
-        return npy_encode_header(flow, out, error) && flo_append_vectors(flow, NAN, out, error);
+        return npy_encode_header(&raster, out, error) && flo_append_vectors(flow, NAN, out, error);
     if (format == FORMAT_TIFF || format == FORMAT_PFM)
         return encode_flow_as_map(flow, format, out, error);
     return refuse(format, "flow", "flo, png or npy", error);
@@ -97,24 +86,14 @@ bool encode_flow_axis(const Image *flow, size_t axis, float bound, Buffer *out, 
         return false;
     *clipped = quantise_axis((const float *)flow->data + axis, image_sample_count(&picture), bound,
                              picture.data);
-    const bool done = jpeg_encode(&picture, FLOW_QUALITY, out, error);
+    const bool done = jpeg_encode_at(&picture, FLOW_QUALITY, out, error);
     image_free(&picture);
     return done;
 }
 
 bool encode_disparity(const Image *disparity, Format format, Buffer *out, Error *error) {
     return format == FORMAT_PNG ? kitti_encode(disparity, out, error)
-                                : encode_floats(disparity, format, out, error);
-}
-
-bool encode_floats(const Image *map, Format format, Buffer *out, Error *error) {
-    if (format == FORMAT_PFM)
-        return pfm_encode(map, out, error);
-    if (format == FORMAT_TIFF)
-        return tiff_encode(map, out, error);
-    if (format == FORMAT_NPY)
-        return npy_encode(map, out, error);
-    return refuse(format, "floats", "pfm, tiff or npy", error);
+                                : encode_picture(disparity, format, out, error);
 }
 
 // With the fewest digits that give the same float back.
@@ -130,7 +109,7 @@ static bool append_coordinate(float value, char ending, Buffer *out, Error *erro
 
 bool encode_points(const Image *points, Format format, Buffer *header, Buffer *out, Error *error) {
     if (format == FORMAT_NPY)
-        return npy_encode(points, out, error);
+        return encode_picture(points, format, out, error);
     const char separator = format == FORMAT_CSV ? ',' : '\t';
     bool done = buffer_printf(header, error, "x%cy\n", separator);
     for (size_t i = 0; done && i < image_sample_count(points); i++)

@@ -1,10 +1,9 @@
-#include "common/io/exif.h"
-
-#include "common/io/raster.h"
+// The little of EXIF and MPF metadata that decides what a picture shows.
+#include "common/io/codecs.h"
 
 enum { TAG_ORIENTATION = 0x0112, TAG_PICTURE_LIST = 0xb002, TYPE_LONG = 4 };
 enum { ENTRY_BYTES = 12, ENTRY_TYPE = 2, ENTRY_COUNT = 4, ENTRY_VALUE = 8 };
-enum { PICTURE_BYTES = 16, PICTURE_SIZE = 4, PICTURE_OFFSET = 8 };
+enum { PICTURE_BYTES = 16, PICTURE_SIZE = 4, PICTURE_OFFSET = 8, CLASS_VIEW = 2 };
 
 typedef struct {
     const uint8_t *bytes;
@@ -39,22 +38,25 @@ int exif_orientation(const uint8_t *tiff, size_t size) {
     return value >= 1 && value <= 8 ? (int)value : 1;
 }
 
-bool exif_find_appended(const uint8_t *tiff, size_t size, uint64_t *start, uint64_t *end) {
+// `position` is that of `tiff` in the source.
+void exif_find_appended(const uint8_t *tiff, size_t size, uint64_t position, JpegExtras *extras) {
     const Tiff data = {tiff, size};
     const size_t entry = find_entry(data, TAG_PICTURE_LIST);
     if (entry == 0)
-        return false;
+        return;
     const size_t list = field(data, entry + ENTRY_VALUE, 4);
     const size_t list_end = list + field(data, entry + ENTRY_COUNT, 4);
-    *start = UINT64_MAX;
-    *end = 0;
+    *extras = (JpegExtras){.start = UINT64_MAX};
     for (size_t at = list; at + PICTURE_BYTES <= list_end && at < size; at += PICTURE_BYTES) {
-        const uint64_t offset = field(data, at + PICTURE_OFFSET, 4);
-        const uint64_t after = offset + field(data, at + PICTURE_SIZE, 4);
-        if (offset == 0) // the main picture
+        const uint64_t start = position + field(data, at + PICTURE_OFFSET, 4);
+        const uint64_t end = start + field(data, at + PICTURE_SIZE, 4);
+        if (start == position) // the main picture
             continue;
-        *start = offset < *start ? offset : *start;
-        *end = after > *end ? after : *end;
+        if ((uint8_t)(field(data, at, 4) >> 16) == CLASS_VIEW) {
+            extras->has_views = true;
+            continue;
+        }
+        extras->start = start < extras->start ? start : extras->start;
+        extras->end = end > extras->end ? end : extras->end;
     }
-    return *end > 0;
 }

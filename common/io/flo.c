@@ -11,7 +11,8 @@ typedef struct {
     int32_t width, height;
 } FloHeader;
 
-bool flo_cut(Source *source, Packet *packet, Error *error) {
+bool flo_demux(Demuxer *demuxer, Packet *packet, Error *error) {
+    Source *source = &demuxer->source;
     FloHeader header;
     if (source_fill(source, sizeof header) < sizeof header)
         return source_ran_out(source, ".flo", error);

@@ -1,6 +1,6 @@
 #include "common/io/format.h"
 
-#include "common/base/path.h"
+#include "common/io/codecs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,44 +8,51 @@
 #include <strings.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *bytes; // '?' matches any byte
-    size_t size;
-} Signature;
-
 #define SIGNATURE(text)                                                                            \
     { text, sizeof(text) - 1 }
 
-static const struct {
-    const char *title;
-    const char *names[4]; // the first is the word for -f
-    Signature signatures[4];
-} FORMATS[] = {
-    [FORMAT_UNKNOWN] = {"unknown", {"unknown"}, {{0}}},
-    [FORMAT_PNG] = {"PNG", {"png"}, {SIGNATURE("\x89PNG\r\n\x1a\n")}},
-    [FORMAT_JPEG] = {"JPEG", {"jpg", "jpeg", "mjpeg", "mjpg"}, {SIGNATURE("\xff\xd8\xff")}},
-    [FORMAT_TIFF] = {"TIFF",
-                     {"tiff", "tif"},
-                     {SIGNATURE("II*\0"), SIGNATURE("MM\0*"), SIGNATURE("II+\0"),
-                      SIGNATURE("MM\0+")}},
-    [FORMAT_BMP] = {"BMP", {"bmp"}, {SIGNATURE("BM?????????????\0\0\0")}},
-    [FORMAT_PNM] = {"PNM", {"ppm", "pgm", "pnm", "pbm"}, {{0}}},
-    [FORMAT_PFM] = {"PFM", {"pfm"}, {{0}}},
-    [FORMAT_Y4M] = {"Y4M", {"y4m"}, {SIGNATURE("YUV4MPEG2 ")}},
-    [FORMAT_FLO] = {".flo", {"flo"}, {SIGNATURE("PIEH")}},
-    [FORMAT_NPY] = {".npy", {"npy"}, {SIGNATURE("\x93NUMPY")}},
-    [FORMAT_PLY] = {"PLY", {"ply"}, {SIGNATURE("ply\n")}},
-    [FORMAT_TSV] = {"TSV", {"tsv"}, {{0}}},
-    [FORMAT_CSV] = {"CSV", {"csv"}, {{0}}},
-    [FORMAT_COLMAP] = {"COLMAP", {"colmap"}, {{0}}},
+static const Codec FORMATS[] = {
+    [FORMAT_UNKNOWN] = {"unknown", .names = {"unknown"}},
+    [FORMAT_PNG] = {"PNG", .names = {"png"}, .signatures = {SIGNATURE("\x89PNG\r\n\x1a\n")},
+                    .demux = png_demux, .decode = png_decode, .encode = png_encode,
+                    .deepest = SAMPLE_U16, .holds_fields = true, .has_appendix = true},
+    [FORMAT_JPEG] = {"JPEG", .names = {"jpg", "jpeg", "mjpeg", "mjpg"},
+                     .signatures = {SIGNATURE("\xff\xd8\xff")}, .demux = jpeg_demux,
+                     .decode = jpeg_decode, .encode = jpeg_encode, .has_appendix = true},
+    [FORMAT_TIFF] = {"TIFF", .names = {"tiff", "tif"},
+                     .signatures = {SIGNATURE("II*\0"), SIGNATURE("MM\0*"), SIGNATURE("II+\0"),
+                                    SIGNATURE("MM\0+")},
+                     .demux = tiff_demux, .has_more = tiff_has_more, .unpack = tiff_unpack,
+                     .encode_raster = tiff_encode, .holds_fields = true, .has_appendix = true},
+    [FORMAT_BMP] = {"BMP", .names = {"bmp"}, .signatures = {SIGNATURE("BM?????????????\0\0\0")},
+                    .demux = bmp_demux, .decode = bmp_decode, .encode = bmp_encode,
+                    .has_appendix = true},
+    [FORMAT_PNM] = {"PNM", .names = {"ppm", "pgm", "pnm", "pbm"},
+                    .signatures = {SIGNATURE("P1_"), SIGNATURE("P2_"), SIGNATURE("P3_"),
+                                   SIGNATURE("P4_"), SIGNATURE("P5_"), SIGNATURE("P6_")},
+                    .demux = pnm_demux, .encode = pnm_encode, .deepest = SAMPLE_U16},
+    [FORMAT_PFM] = {"PFM", .names = {"pfm"}, .signatures = {SIGNATURE("Pf_"), SIGNATURE("PF_")},
+                    .demux = pfm_demux, .encode = pfm_encode, .deepest = SAMPLE_F32,
+                    .holds_fields = true},
+    [FORMAT_Y4M] = {"Y4M", .names = {"y4m"}, .signatures = {SIGNATURE("YUV4MPEG2 ")},
+                    .demux = y4m_demux, .has_more = y4m_has_more, .decode = y4m_decode,
+                    .encode = y4m_encode},
+    [FORMAT_FLO] = {".flo", .names = {"flo"}, .signatures = {SIGNATURE("PIEH")}, .demux = flo_demux,
+                    .holds_fields = true},
+    [FORMAT_NPY] = {".npy", .names = {"npy"}, .signatures = {SIGNATURE("\x93NUMPY")},
+                    .demux = npy_demux, .encode_raster = npy_encode, .holds_fields = true},
+    [FORMAT_PLY] = {"PLY", .names = {"ply"}, .signatures = {SIGNATURE("ply\n")}},
+    [FORMAT_TSV] = {"TSV", .names = {"tsv"}},
+    [FORMAT_CSV] = {"CSV", .names = {"csv"}},
+    [FORMAT_COLMAP] = {"COLMAP", .names = {"colmap"}},
 };
 
-typedef enum { FOREIGN_PICTURE, FOREIGN_VIDEO, FOREIGN_OTHER } ForeignKind;
+typedef enum { FOREIGN_PICTURE, FOREIGN_MANGLED_PNG, FOREIGN_VIDEO, FOREIGN_OTHER } ForeignKind;
 
 typedef struct {
     Signature signature;
     ForeignKind kind;
-    const char *text; // the format's name; of FOREIGN_OTHER, the whole cause
+    const char *text; // the format's name; or what was mangled; of FOREIGN_OTHER, the whole cause
 } Foreign;
 
 static const char WEB_PAGE[] = "an HTML page, perhaps from a failed download";
@@ -59,6 +66,10 @@ static const Foreign FOREIGN_FORMATS[] = {
     {SIGNATURE("????ftypavif"), FOREIGN_PICTURE, "AVIF"},
     {SIGNATURE("v/1\x01"), FOREIGN_PICTURE, "OpenEXR"},
     {SIGNATURE("P7\nWIDTH"), FOREIGN_PICTURE, "PAM"},
+    {SIGNATURE("\x89PNG????"), FOREIGN_MANGLED_PNG, "line ends"},
+    {SIGNATURE("?PNG\r\n\x1a"), FOREIGN_MANGLED_PNG, "high bytes"},
+    {SIGNATURE("\xc2\x89PNG"), FOREIGN_MANGLED_PNG, "high bytes"},
+    {SIGNATURE("\xef\xbf\xbdPNG"), FOREIGN_MANGLED_PNG, "high bytes"},
     {SIGNATURE("????ftyp"), FOREIGN_VIDEO, "MP4 or QuickTime"},
     {SIGNATURE("\0???moov"), FOREIGN_VIDEO, "QuickTime"},
     {SIGNATURE("\0???wide"), FOREIGN_VIDEO, "QuickTime"},
@@ -85,8 +96,7 @@ static const Foreign FOREIGN_FORMATS[] = {
 };
 
 // Pictures that are not read, and that a folder must not hide.
-static const char *const FOREIGN_EXTENSIONS[] = {"gif", "webp", "heic", "heif", "avif",
-                                                 "exr", "jp2",  "jxl",  "tga"};
+static const char FOREIGN_PICTURES[] = " gif webp heic heif avif exr jp2 jxl tga ";
 
 static const char VIDEO_NAMES[] = " 3gp avi flv gif h264 h265 hevc m2ts m4v mkv mov mp4 mpeg mpg "
                                   "mts mxf ogg ogv ts webm wmv yuv ";
@@ -101,17 +111,23 @@ static const char NEVER_WRITTEN[] =
     " sqlite xls xlsx xml yaml yml zarr"
     " 7z bz2 doc docx gz htm html lz4 pdf ps rar tar tgz xz zip zst ";
 
+static bool is_one_of(uint8_t byte, const char *set) {
+    return byte != 0 && strchr(set, byte);
+}
+
 static bool matches(Signature signature, const uint8_t *start, size_t size) {
     if (signature.size == 0 || size < signature.size)
         return false;
     for (size_t i = 0; i < signature.size; i++)
-        if (signature.bytes[i] != '?' && (uint8_t)signature.bytes[i] != start[i])
+        if (signature.bytes[i] == '_'
+                ? !is_one_of(start[i], " \t\r\n\v\f#")
+                : signature.bytes[i] != '?' && (uint8_t)signature.bytes[i] != start[i])
             return false;
     return true;
 }
 
-static bool is_one_of(uint8_t byte, const char *set) {
-    return byte != 0 && strchr(set, byte);
+const Codec *format_codec(Format format) {
+    return &FORMATS[format];
 }
 
 Format format_sniff(const uint8_t *start, size_t size) {
@@ -119,14 +135,12 @@ Format format_sniff(const uint8_t *start, size_t size) {
         for (size_t i = 0; i < COUNT_OF(FORMATS[format].signatures); i++)
             if (matches(FORMATS[format].signatures[i], start, size))
                 return (Format)format;
-    if (size < 3 || start[0] != 'P' || !is_one_of(start[2], " \t\r\n\v\f#"))
-        return FORMAT_UNKNOWN;
-    if (is_one_of(start[1], "123456"))
-        return FORMAT_PNM;
-    return is_one_of(start[1], "fF") ? FORMAT_PFM : FORMAT_UNKNOWN;
+    return FORMAT_UNKNOWN;
 }
 
 static const Foreign *find_foreign(const uint8_t *start, size_t size) {
+    if (format_sniff(start, size) != FORMAT_UNKNOWN) // a sound PNG fits the mangled ones too
+        return NULL;
     for (; size > 0 && is_one_of(*start, "\r\n "); size--) // web pages may open with blank lines
         start++;
     for (size_t i = 0; i < COUNT_OF(FOREIGN_FORMATS); i++)
@@ -141,6 +155,11 @@ bool format_check_foreign(const uint8_t *start, size_t size, Error *error) {
         return true;
     if (foreign->kind == FOREIGN_PICTURE)
         return error_set(error, "%s pictures are not read; convert the file to PNG", foreign->text);
+    if (foreign->kind == FOREIGN_MANGLED_PNG)
+        return error_set(error,
+                         "a PNG whose %s were changed by a transfer in text mode; copy the "
+                         "original again in binary mode",
+                         foreign->text);
     if (foreign->kind == FOREIGN_VIDEO)
         return error_set(error, "%s video, which is not read here", foreign->text);
     return error_set(error, "%s", foreign->text);
@@ -153,7 +172,7 @@ const char *format_video_title(const uint8_t *start, size_t size) {
 
 bool format_is_foreign_picture(const uint8_t *start, size_t size) {
     const Foreign *foreign = find_foreign(start, size);
-    return foreign && foreign->kind == FOREIGN_PICTURE;
+    return foreign && (foreign->kind == FOREIGN_PICTURE || foreign->kind == FOREIGN_MANGLED_PNG);
 }
 
 bool format_is_text(const uint8_t *start, size_t size) {
@@ -202,21 +221,8 @@ const char *format_title(Format format) {
     return FORMATS[format].title;
 }
 
-static bool is_raster(Format format) {
-    return format != FORMAT_UNKNOWN && format != FORMAT_PLY && format != FORMAT_TSV &&
-           format != FORMAT_CSV && format != FORMAT_COLMAP;
-}
-
-static bool has_raster_extension(const char *path) {
-    const char *extension = path_extension(path);
-    for (size_t i = 0; i < COUNT_OF(FOREIGN_EXTENSIONS); i++)
-        if (strcasecmp(extension, FOREIGN_EXTENSIONS[i]) == 0)
-            return true;
-    return is_raster(format_from_name(extension));
-}
-
 bool format_is_raster_file(const char *path) {
-    if (has_raster_extension(path))
+    if (FORMATS[format_from_path(path)].demux || is_among(path_extension(path), FOREIGN_PICTURES))
         return true;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -224,6 +230,6 @@ bool format_is_raster_file(const char *path) {
     uint8_t start[FORMAT_SNIFF_BYTES];
     const ssize_t size = read(descriptor, start, sizeof start);
     (void)close(descriptor);
-    return size > 0 && (is_raster(format_sniff(start, (size_t)size)) ||
+    return size > 0 && (FORMATS[format_sniff(start, (size_t)size)].demux ||
                         format_is_foreign_picture(start, (size_t)size));
 }

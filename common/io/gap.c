@@ -60,7 +60,9 @@ bool gap_is_cut_signature(const uint8_t *start, size_t size) {
            (size < PICTURE_MARK_BYTES && memcmp(start, "BM", size < 2 ? size : 2) == 0);
 }
 
-GapEnd gap_skip_appendix(Source *source, Format last, JpegExtras extras, bool lone_file) {
+GapEnd gap_skip_appendix(Demuxer *demuxer, Format last, bool first) {
+    Source *source = &demuxer->source;
+    const JpegExtras extras = demuxer->jpeg;
     if (extras.end > source->position && source->position == extras.start) {
         source_pass(source, extras.end - source->position);
         gap_skip_padding(source);
@@ -72,7 +74,7 @@ GapEnd gap_skip_appendix(Source *source, Format last, JpegExtras extras, bool lo
         (last == FORMAT_TIFF && skip_to_near_tiff(source)))
         return GAP_GOES_ON;
     // A lone file ends here, whatever its appendix holds. A stream must not lose frames unseen.
-    if (!lone_file && find_picture(source, last))
+    if ((!source->is_regular || !first || extras.has_views) && find_picture(source, last))
         return GAP_DAMAGED;
     return source->failure == 0 ? GAP_LAST : GAP_GOES_ON;
 }

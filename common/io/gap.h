@@ -20,5 +20,5 @@ typedef enum {
 } GapEnd;
 
 // Cameras and editors append previews, videos and notes to a picture. These are no frames. `last`
-// is the picture's format, and `lone_file` says that it is the first of a regular file.
-GapEnd gap_skip_appendix(Source *source, Format last, JpegExtras extras, bool lone_file);
+// is the picture's format, and `first` says that none came before it.
+GapEnd gap_skip_appendix(Demuxer *demuxer, Format last, bool first);

@@ -14,7 +14,7 @@ if get_option('static_codecs')
   endif
   if have_tiff
     static_deps += [tiff_dep.partial_dependency(compile_args: true, includes: true), static_tiff]
-    # The codecs that libtiff may have been built with, less those that tiff_library.c leaves out.
+    # The codecs that libtiff may have been built with, less those that tiff/library.c leaves out.
     foreach name : ['deflate', 'zstd', 'lzma']
       static_deps += cc.find_library(name, static: true, required: false)
     endforeach
@@ -33,16 +33,16 @@ io_dep = declare_dependency(
   link_with: static_library(
     'io',
     # Bytes to frames and back
-    'decode.c', 'encode.c', 'format.c', 'gap.c', 'raster.c', 'reader.c', 'source.c', 'upright.c',
-    'video_advice.c',
+    'decode.c', 'encode.c', 'exif.c', 'format.c', 'gap.c', 'mask.c', 'raster.c', 'reader.c',
+    'source.c', 'video_advice.c',
     # Text
     'calibration.c', 'homography.c', 'keypoints.c', 'lines.c', 'match_rows.c', 'point_columns.c',
     'path_list.c', 'point_rows.c', 'points.c', 'scene.c', 'sheet.c', 'table.c',
     # Pictures, fields and clouds
-    'bmp_cut.c', 'bmp_decode.c', 'bmp_writer.c', 'deflate.c', 'exif.c', 'flo.c', 'jpeg.c',
-    'jpeg_cut.c', 'kitti.c', 'npy.c', 'ply.c', 'png.c', 'png_writer.c', 'pnm.c', 'tiff_cut.c',
-    'tiff_file.c', 'tiff_pages.c', 'tiff_writer.c', 'y4m.c', 'y4m_writer.c',
-    have_tiff ? ['tiff_decode.c', 'tiff_library.c', 'tiff_samples.c'] : 'tiff_absent.c',
+    'bmp.c', 'flo.c', 'jpeg/codec.c', 'jpeg/demux.c', 'npy.c', 'ply.c', 'png/deflate.c', 'png/kitti.c',
+    'png/read.c', 'png/write.c', 'pnm.c', 'tiff/write.c', 'y4m/demux.c', 'y4m/frames.c',
+    have_tiff ? ['tiff/decode.c', 'tiff/demux.c', 'tiff/library.c', 'tiff/samples.c', 'tiff/stack.c']
+              : 'tiff/absent.c',
     c_args: '-DTIFF_IS_STATIC=@0@'.format(get_option('static_codecs').to_int()),
     dependencies: [base_dep, codec_deps],
   ),

@@ -86,7 +86,8 @@ bool npy_refuse_shape(const NpyHeader *header, const char *wanted, Error *error)
     return error_set(error, "the array's shape is (%s), not %s", shape, wanted);
 }
 
-bool npy_cut(Source *source, Packet *packet, Error *error) {
+bool npy_demux(Demuxer *demuxer, Packet *packet, Error *error) {
+    Source *source = &demuxer->source;
     NpyHeader header;
     if (!npy_read_header(source, &header, error))
         return false;
@@ -100,30 +101,46 @@ bool npy_cut(Source *source, Packet *packet, Error *error) {
     const size_t row_axis = planar ? 1 : 0, channel_axis = planar ? 0 : 2;
     const size_t channels = axes == 3 ? shape[channel_axis] : 1;
     if (axes < 2 || axes > 3 || channels < 1 || channels > MOST_CHANNELS)
-        return npy_refuse_shape(&header, "(H, W), (H, W, C) or (C, H, W) with C up to 4", error);
-    packet->raster = (Raster){
-        .width = shape[row_axis + 1],
-        .height = shape[row_axis],
-        .channels = channels == 4 ? 3 : channels, // alpha is ignored
-        .number = header.number,
-        .row_step = steps[row_axis],
-        .pixel_step = steps[row_axis + 1],
-        .channel_step = axes == 3 ? steps[channel_axis] : header.number.size,
-    };
-    return image_check_size(packet->raster.width, packet->raster.height, error) &&
+        return npy_refuse_shape(
+            &header,
+            "(H, W), (H, W, C) or (C, H, W) with C up to 4; write frames or bands one after "
+            "another, with numpy.save(file, each) on one open file",
+            error);
+    Raster *raster = &packet->raster;
+    *raster = raster_packed(shape[row_axis + 1], shape[row_axis], channels, header.number);
+    raster->row_step = (ptrdiff_t)steps[row_axis];
+    raster->pixel_step = (ptrdiff_t)steps[row_axis + 1];
+    raster->channel_step = axes == 3 ? steps[channel_axis] : header.number.size;
+    // Four planes are frames or bands more often than a picture with alpha.
+    raster->alpha = channels == 4 && !planar ? ALPHA_STRAIGHT : ALPHA_NONE;
+    raster->colours = channels == 3 || raster->alpha ? 3 : 1;
+    if (planar && channels == 3)
+        packet->notice = "the array's three planes are taken for red, green and blue; if they are "
+                         "frames, write each with numpy.save(file, each) on one open file";
+    if (raster->alpha && header.number.size > 1)
+        packet->notice = "the array's four channels are taken for red, green, blue and alpha; if "
+                         "they are bands, save the one to use";
+    return image_check_size(raster->width, raster->height, error) &&
            source_take_samples(source, header.byte_count, ".npy", &packet->bytes, error);
 }
 
-bool npy_encode_header(const Image *image, Buffer *out, Error *error) {
+bool npy_encode_header(const Raster *raster, Buffer *out, Error *error) {
     enum { PREAMBLE_BYTES = MAGIC_BYTES + 4, DICT_BYTES = 2 * DATA_ALIGNMENT - PREAMBLE_BYTES };
     const uint8_t preamble[PREAMBLE_BYTES] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, DICT_BYTES, 0};
-    static const char *const types[] = {
-        [SAMPLE_U8] = "|u1", [SAMPLE_U16] = "<u2", [SAMPLE_F32] = "<f4"};
-    static const char *const last_axes[] = {[1] = "", [2] = ", 2", [3] = ", 3"};
-    char dict[DICT_BYTES];
+    static const char kinds[] = {
+        [NUMBER_UNSIGNED] = 'u', [NUMBER_SIGNED] = 'i', [NUMBER_FLOAT] = 'f'};
+    char dict[DICT_BYTES], last_axis[24] = "";
+    if (raster->channels > 1)
+        (void)snprintf(last_axis, sizeof last_axis, ", %zu", raster->channels);
     (void)snprintf(dict, sizeof dict,
-                   "{'descr': '%s', 'fortran_order': False, 'shape': (%zu, %zu%s), }",
-                   types[image->type], image->height, image->width, last_axes[image->channels]);
+                   "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%zu, %zu%s), }",
+                   raster->number.size == 1 ? '|' : '<', kinds[raster->number.kind],
+                   raster->number.size, raster->height, raster->width, last_axis);
     return buffer_append(out, preamble, sizeof preamble, error) &&
            buffer_printf(out, error, "%-*s\n", DICT_BYTES - 1, dict);
+}
+
+bool npy_encode(const Raster *raster, const void *samples, Buffer *out, Error *error) {
+    return npy_encode_header(raster, out, error) &&
+           buffer_append(out, samples, raster_byte_count(raster), error);
 }

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { WORD_SIZE = 48 };
+enum { WORD_SIZE = 48, BOTTOM_ROW_FIRST = 4 };
 
 // Stops before the line's end.
 static void skip_comment(Source *source) {
@@ -65,38 +65,23 @@ static bool read_opening(Source *source, const char *what, Opening *opening, Err
            image_check_size(opening->width, opening->height, error);
 }
 
-static bool append_bit(bool black, Buffer *samples, Error *error) {
-    return buffer_append(samples, &(uint8_t){black ? 0 : UINT8_MAX}, 1, error);
-}
-
-static bool read_plain_bits(Source *source, Packet *packet, Error *error) {
-    while (packet->bytes.size < raster_byte_count(&packet->raster)) {
-        skip_blanks(source);
-        const int digit = source_get(source);
-        if (digit == SOURCE_END)
+// A bitmap is text of digits, or rows of whole bytes. In both, 1 is black.
+static bool read_bits(Source *source, bool plain, Packet *packet, Error *error) {
+    const Raster *raster = &packet->raster;
+    if (!plain && source->skips)
+        return source_take_samples(source, (raster->width + 7) / 8 * raster->height, "PNM",
+                                   &packet->bytes, error);
+    for (int byte = 0; packet->bytes.size < raster_byte_count(raster);) {
+        const size_t bit = packet->bytes.size % raster->width % 8;
+        if (plain)
+            skip_blanks(source);
+        if ((plain || bit == 0) && (byte = source_get(source)) == SOURCE_END)
             return source_ran_out(source, "PNM", error);
-        if (digit != '0' && digit != '1')
+        if (plain && byte != '0' && byte != '1')
             return error_set(error, "damaged PNM: a pixel of a bitmap is neither 0 nor 1");
-        if (!append_bit(digit == '1', &packet->bytes, error))
+        const bool black = plain ? byte == '1' : byte >> (7 - bit) & 1;
+        if (!buffer_append(&packet->bytes, &(uint8_t){black ? 0 : UINT8_MAX}, 1, error))
             return false;
-    }
-    return true;
-}
-
-static bool read_packed_bits(Source *source, Packet *packet, Error *error) {
-    if (source->skips)
-        return source_take_samples(source, (packet->raster.width + 7) / 8 * packet->raster.height,
-                                   "PNM", &packet->bytes, error);
-    for (size_t y = 0; y < packet->raster.height; y++) {
-        int byte = 0;
-        for (size_t x = 0; x < packet->raster.width; x++) {
-            if (x % 8 == 0)
-                byte = source_get(source);
-            if (byte == SOURCE_END)
-                return source_ran_out(source, "PNM", error);
-            if (!append_bit(byte >> (7 - x % 8) & 1, &packet->bytes, error))
-                return false;
-        }
     }
     return true;
 }
@@ -122,7 +107,8 @@ static bool read_plain_samples(Source *source, Packet *packet, Error *error) {
 }
 
 // Text and bitmaps are expanded here, as only reading them shows where they end.
-bool pnm_cut(Source *source, Packet *packet, Error *error) {
+bool pnm_demux(Demuxer *demuxer, Packet *packet, Error *error) {
+    Source *source = &demuxer->source;
     Opening opening;
     if (!read_opening(source, "PNM", &opening, error))
         return false;
@@ -137,10 +123,8 @@ bool pnm_cut(Source *source, Packet *packet, Error *error) {
     packet->raster =
         raster_packed(opening.width, opening.height, kind == '3' || kind == '6' ? 3 : 1, number);
     packet->raster.white = (unsigned)white;
-    if (kind == '1')
-        return read_plain_bits(source, packet, error);
-    if (kind == '4')
-        return read_packed_bits(source, packet, error);
+    if (kind == '1' || kind == '4')
+        return read_bits(source, kind == '1', packet, error);
     if (kind == '2' || kind == '3')
         return read_plain_samples(source, packet, error);
     return source_take_samples(source, raster_byte_count(&packet->raster), "PNM", &packet->bytes,
@@ -159,7 +143,8 @@ bool pnm_encode(const Image *picture, Buffer *out, Error *error) {
     return room != NULL;
 }
 
-bool pfm_cut(Source *source, Packet *packet, Error *error) {
+bool pfm_demux(Demuxer *demuxer, Packet *packet, Error *error) {
+    Source *source = &demuxer->source;
     Opening opening;
     char word[WORD_SIZE];
     if (!read_opening(source, "PFM", &opening, error) || !read_word(source, "PFM", word, error))
@@ -173,7 +158,7 @@ bool pfm_cut(Source *source, Packet *packet, Error *error) {
     const NumberType number = {NUMBER_FLOAT, sizeof(float), scale > 0};
     packet->raster =
         raster_packed(opening.width, opening.height, opening.kind == 'F' ? 3 : 1, number);
-    packet->raster.bottom_up = true;
+    raster_turn(&packet->raster, BOTTOM_ROW_FIRST);
     return source_take_samples(source, raster_byte_count(&packet->raster), "PFM", &packet->bytes,
                                error);
 }

@@ -12,10 +12,22 @@ Raster raster_packed(size_t width, size_t height, size_t channels, NumberType nu
     return (Raster){.width = width,
                     .height = height,
                     .channels = channels,
+                    .colours = channels < 3 ? 1 : 3,
                     .number = number,
-                    .row_step = width * channels * number.size,
-                    .pixel_step = channels * number.size,
+                    .row_step = (ptrdiff_t)(width * channels * number.size),
+                    .pixel_step = (ptrdiff_t)(channels * number.size),
                     .channel_step = number.size};
+}
+
+Raster raster_of_image(const Image *image) {
+    const bool floats = image->type == SAMPLE_F32;
+    const NumberType number = {floats ? NUMBER_FLOAT : NUMBER_UNSIGNED, sample_size(image->type),
+                               false};
+    Raster raster = raster_packed(image->width, image->height, image->channels, number);
+    raster.white = floats ? 0 : (unsigned)image->white;
+    raster.has_no_data = image->has_no_data;
+    raster.no_data = image->no_data;
+    return raster;
 }
 
 static double half_float_value(uint64_t bits) {
@@ -26,7 +38,7 @@ static double half_float_value(uint64_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-double number_value(const uint8_t *bytes, NumberType number) {
+long double number_exact(const uint8_t *bytes, NumberType number) {
     const union {
         uint64_t bits;
         float single;
@@ -37,15 +49,42 @@ double number_value(const uint8_t *bytes, NumberType number) {
                : number.size == 4 ? value.single
                                   : value.twice;
     if (number.kind == NUMBER_UNSIGNED)
-        return (double)value.bits;
+        return value.bits;
     return number.size == 1   ? (int8_t)value.bits
            : number.size == 2 ? (int16_t)value.bits
            : number.size == 4 ? (int32_t)value.bits
-                              : (double)(int64_t)value.bits;
+                              : (int64_t)value.bits;
 }
 
-float number_white(NumberKind kind, unsigned bits) {
-    return kind == NUMBER_FLOAT ? 1 : (float)(ldexp(1, (int)bits - (kind == NUMBER_SIGNED)) - 1);
+void raster_turn(Raster *raster, int orientation) {
+    if (orientation == 2 || orientation == 3 || orientation >= 7) {
+        raster->origin += (ptrdiff_t)(raster->width - 1) * raster->pixel_step;
+        raster->pixel_step = -raster->pixel_step;
+    }
+    if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+        raster->origin += (ptrdiff_t)(raster->height - 1) * raster->row_step;
+        raster->row_step = -raster->row_step;
+    }
+    if (orientation < 5)
+        return;
+    const Raster stored = *raster;
+    raster->width = stored.height;
+    raster->height = stored.width;
+    raster->row_step = stored.pixel_step;
+    raster->pixel_step = stored.row_step;
+}
+
+long double raster_value(const Raster *raster, const uint8_t *bytes, size_t pixel, size_t channel) {
+    const uint8_t *first =
+        raster_pixel(raster, bytes, pixel % raster->width, pixel / raster->width);
+    return number_exact(first + channel * raster->channel_step, raster->number);
+}
+
+bool raster_lacks_data(const Raster *raster, const uint8_t *bytes, size_t pixel) {
+    size_t count = 0;
+    for (size_t channel = 0; raster->has_no_data && channel < raster->colours; channel++)
+        count += raster_value(raster, bytes, pixel, channel) == raster->no_data;
+    return count == raster->colours || (raster->colours == 2 && count > 0);
 }
 
 static inline uint32_t mix(uint32_t red, uint32_t green, uint32_t blue) {
@@ -97,69 +136,143 @@ void copy_swapped_16(const uint8_t *restrict from, uint8_t *restrict to, size_t 
     }
 }
 
-static SampleType sample_type_for(NumberType number) {
-    if (number.kind == NUMBER_UNSIGNED && number.size <= 2)
-        return number.size == 1 ? SAMPLE_U8 : SAMPLE_U16;
-    return SAMPLE_F32;
-}
-
-static void gather_row(const Raster *raster, const uint8_t *from, SampleType type, void *row) {
-    for (size_t x = 0, i = 0; x < raster->width; x++) {
-        for (size_t channel = 0; channel < raster->channels; channel++, i++) {
-            const uint8_t *number = from + x * raster->pixel_step + channel * raster->channel_step;
-            set_sample(row, type, i, number_value(number, raster->number));
+// The first `channels` of each pixel, packed and in the host's byte order.
+static void pack_row(const Raster *raster, const uint8_t *from, size_t channels, uint8_t *to) {
+    const size_t size = raster->number.size, count = raster->width * channels;
+    const bool swaps = raster->number.big_endian && size > 1;
+    const bool packed =
+        raster->pixel_step == (ptrdiff_t)(channels * size) && raster->channel_step == size;
+    if (packed && !swaps) {
+        memcpy(to, from, count * size);
+    } else if (packed && size == 2) {
+        copy_swapped_16(from, to, count);
+    } else {
+        for (size_t byte = 0; byte < channels * size; byte++) {
+            const uint8_t *first = from + byte / size * raster->channel_step +
+                                   (swaps ? size - 1 - byte % size : byte % size);
+            for (ptrdiff_t x = 0, width = (ptrdiff_t)raster->width, step = raster->pixel_step;
+                 x < width; x++)
+                to[(size_t)x * channels * size + byte] = first[x * step];
         }
     }
 }
 
 static void unpack_row(const Raster *raster, const uint8_t *from, SampleType type, void *row) {
     const NumberType number = raster->number;
-    const size_t count = raster->width * raster->channels;
-    const bool packed =
-        raster->pixel_step == raster->channels * number.size && raster->channel_step == number.size;
-    const bool same_type = type != SAMPLE_F32 || (number.kind == NUMBER_FLOAT && number.size == 4);
-    if (packed && same_type && (!number.big_endian || type == SAMPLE_U8))
-        memcpy(row, from, count * number.size);
-    else if (packed && type == SAMPLE_U16)
-        copy_swapped_16(from, row, count);
-    else
-        gather_row(raster, from, type, row);
+    if (type != SAMPLE_F32 || (number.kind == NUMBER_FLOAT && number.size == sizeof(float))) {
+        pack_row(raster, from, raster->colours, row);
+        return;
+    }
+    for (size_t channel = 0; channel < raster->colours; channel++, from += raster->channel_step)
+        for (size_t x = 0; x < raster->width; x++)
+            ((float *)row)[x * raster->colours + channel] =
+                (float)number_exact(from + (ptrdiff_t)x * raster->pixel_step, number);
 }
 
-static bool row_exceeds(const void *row, size_t count, SampleType type, unsigned white) {
+static bool check_white(const Raster *raster, const void *row, Error *error) {
+    const size_t count = raster->width * raster->colours, size = raster->number.size;
+    const unsigned white = raster->white;
     int over = 0;
-    if (type == SAMPLE_U8 && white < UINT8_MAX)
+    if (size == 1 && white > 0 && white < UINT8_MAX)
         for (size_t i = 0; i < count; i++)
             over |= ((const uint8_t *)row)[i] > white;
-    if (type == SAMPLE_U16 && white < UINT16_MAX)
+    if (size == 2 && white > 0 && white < UINT16_MAX)
         for (size_t i = 0; i < count; i++)
             over |= ((const uint16_t *)row)[i] > white;
-    return over;
+    return !over ||
+           error_set(error, "damaged picture: a sample is above the header's maximum, %u", white);
+}
+
+bool raster_pack(Raster *raster, const uint8_t *bytes, Image *storage, Error *error) {
+    const size_t pixel_size = raster->channels * raster->number.size;
+    bool sound =
+        image_reshape(storage, raster->width, raster->height, pixel_size, SAMPLE_U8, error);
+    for (size_t y = 0; sound && y < raster->height; y++) {
+        pack_row(raster, raster_pixel(raster, bytes, 0, y), raster->channels,
+                 image_row(storage, y));
+        sound = check_white(raster, image_row(storage, y), error);
+    }
+    raster->row_step = (ptrdiff_t)(raster->width * pixel_size);
+    raster->pixel_step = (ptrdiff_t)pixel_size;
+    raster->channel_step = raster->number.size;
+    raster->origin = 0;
+    raster->number.big_endian = false;
+    return sound;
+}
+
+// Only a sample that looks like no data needs a look at what is stored. A colour that merely mixes
+// to that value moves by one level.
+static void mark_no_data(const Raster *raster, const uint8_t *bytes, Image *image) {
+    const bool floats = image->type == SAMPLE_F32;
+    const float mark = (float)raster->no_data;
+    if (!floats && !(mark >= 0 && mark <= image->white && raster->no_data == floorf(mark)))
+        return;
+    image->has_no_data = !floats;
+    image->no_data = floats ? 0 : (uint16_t)mark;
+    for (size_t i = 0;
+         (floats || image->channels < raster->colours) && i < image_sample_count(image); i++) {
+        if (image_sample(image, i) != mark)
+            continue;
+        const bool lacks_data = raster_lacks_data(raster, bytes, i / image->channels);
+        if (floats && lacks_data)
+            ((float *)image->data)[i] = NAN;
+        if (!floats && !lacks_data)
+            set_sample(image->data, image->type, i, mark > 0 ? mark - 1 : 1);
+    }
 }
 
 bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image *image,
                    Error *error) {
-    const SampleType type = sample_type_for(raster->number);
-    const bool mixes = grey && raster->channels == 3;
-    const size_t count = raster->width * raster->channels;
-    if (!image_reshape(image, raster->width, raster->height, mixes ? 1 : raster->channels, type,
+    const NumberType number = raster->number;
+    const SampleType type = number_sample_type(number);
+    const bool mixes = grey && raster->colours == 3;
+    if (!image_reshape(image, raster->width, raster->height, mixes ? 1 : raster->colours, type,
                        error))
         return false;
-    image->white = raster->white > 0
-                       ? (float)raster->white
-                       : number_white(raster->number.kind, 8 * (unsigned)raster->number.size);
-    void *colours = mixes ? memory_allocate(count, sample_size(type), error) : NULL;
+    if (raster->white > 0)
+        image->white = (float)raster->white;
+    else if (number.kind != NUMBER_FLOAT)
+        image->white = (float)(ldexp(1, 8 * (int)number.size - (number.kind == NUMBER_SIGNED)) - 1);
+    void *colours = mixes ? memory_allocate(3 * raster->width, sample_size(type), error) : NULL;
     bool sound = !mixes || colours;
     for (size_t y = 0; sound && y < raster->height; y++) {
-        void *row = image_row(image, raster->bottom_up ? raster->height - 1 - y : y);
-        void *unpacked = mixes ? colours : row;
-        unpack_row(raster, bytes + y * raster->row_step, type, unpacked);
-        if (raster->white > 0 && row_exceeds(unpacked, count, type, raster->white))
-            sound = error_set(error, "damaged picture: a sample is above the header's maximum, %u",
-                              raster->white);
+        void *row = mixes ? colours : image_row(image, y);
+        unpack_row(raster, raster_pixel(raster, bytes, 0, y), type, row);
+        sound = check_white(raster, row, error);
         if (mixes)
-            mix_to_grey(colours, row, raster->width, type);
+            mix_to_grey(colours, image_row(image, y), raster->width, type);
     }
     free(colours);
+    if (sound && raster->has_no_data)
+        mark_no_data(raster, bytes, image);
     return sound;
+}
+
+// Rounding may cost half a level of 256. The range is that of the rounded samples, so that dead
+// pixels and fill values do not widen it. A few thousand of them tell.
+bool raster_check_narrowing(const Raster *raster, const uint8_t *bytes, Error *error) {
+    enum { PROBES = 4093, FINEST_STEP = 512 };
+    if (raster->number.size < (raster->number.kind == NUMBER_FLOAT ? 8 : 4))
+        return true;
+    const size_t count = raster->width * raster->height;
+    size_t valid = 0, rounded = 0;
+    long double least = INFINITY, most = -INFINITY, worst = 0;
+    for (size_t i = 0; i < PROBES && i < count; i++) {
+        const size_t pixel = count > PROBES ? i * count / PROBES : i;
+        const long double value = raster_value(raster, bytes, pixel, i % raster->colours);
+        if (!isfinite(value) || raster_lacks_data(raster, bytes, pixel))
+            continue;
+        valid++;
+        if ((float)value == value)
+            continue;
+        rounded++;
+        least = fminl(least, value);
+        most = fmaxl(most, value);
+        worst = fmaxl(worst, fabsl((float)value - value));
+    }
+    return 4 * rounded <= valid || least == most || FINEST_STEP * worst <= most - least ||
+           error_set(error,
+                     "its values from %.12Lg to %.12Lg do not fit the 32-bit floats that the tools "
+                     "compute with; subtract their offset, or scale them",
+                     least, most);
 }

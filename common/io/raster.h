@@ -1,4 +1,4 @@
-// Uncompressed samples in a file's own order: what PNM, PFM, Y4M, .flo and .npy have in common.
+// Uncompressed samples in a file's own order and type.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -14,30 +14,68 @@ typedef struct {
     bool big_endian;
 } NumberType;
 
+// With the numbers that TIFF gives them.
+typedef enum { ALPHA_NONE, ALPHA_PREMULTIPLIED, ALPHA_STRAIGHT } Alpha;
+
 typedef struct {
     size_t width, height, channels;
+    size_t colours; // 1 or 3; the channels after those are alpha, if any, and then further bands
+    Alpha alpha;
     NumberType number;
-    size_t row_step, pixel_step, channel_step; // in bytes
-    bool bottom_up;
+    ptrdiff_t origin, row_step, pixel_step; // in bytes; the origin is the top left pixel
+    size_t channel_step;
     unsigned white; // the largest sample allowed, or 0 for the type's own
+    bool is_lossy;  // they have been through JPEG
+    bool has_no_data;
+    long double no_data; // as number_exact() gives it
 } Raster;
 
 // Packed rows of interleaved channels, top row first.
 Raster raster_packed(size_t width, size_t height, size_t channels, NumberType number);
+Raster raster_of_image(const Image *image);
 
 static inline size_t raster_byte_count(const Raster *raster) {
     return raster->width * raster->height * raster->channels * raster->number.size;
 }
 
-// Unsigned samples of 8 and 16 bits keep their type, and all others become floats. `grey` mixes
-// three channels into one.
+// Makes the raster give upright what is stored in one of EXIF's orientations, from 1 to 8.
+void raster_turn(Raster *raster, int orientation);
+
+// Copies the samples into `storage`, packed and in the host's byte order, and says so in `raster`.
+bool raster_pack(Raster *raster, const uint8_t *bytes, Image *storage, Error *error) MUST_CHECK;
+
+// Gives the colours, which `grey` mixes into one, and marks the pixels that have no data.
 bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image *image,
                    Error *error) MUST_CHECK;
 
-double number_value(const uint8_t *bytes, NumberType number);
+// Fails where floats would lose what the picture shows.
+bool raster_check_narrowing(const Raster *raster, const uint8_t *bytes, Error *error) MUST_CHECK;
 
-// The largest value of an integer of `bits`, and 1 for floats.
-float number_white(NumberKind kind, unsigned bits);
+// A long double holds every 64-bit integer.
+long double number_exact(const uint8_t *bytes, NumberType number);
+
+static inline double number_value(const uint8_t *bytes, NumberType number) {
+    return (double)number_exact(bytes, number);
+}
+
+// Unsigned samples of 8 and 16 bits keep their type in an Image, and all others become floats.
+static inline SampleType number_sample_type(NumberType number) {
+    return number.kind != NUMBER_UNSIGNED || number.size > 2 ? SAMPLE_F32
+           : number.size == 2                                ? SAMPLE_U16
+                                                             : SAMPLE_U8;
+}
+
+static inline const uint8_t *raster_pixel(const Raster *raster, const uint8_t *bytes, size_t x,
+                                          size_t y) {
+    return bytes +
+           (raster->origin + (ptrdiff_t)y * raster->row_step + (ptrdiff_t)x * raster->pixel_step);
+}
+
+// Pixels count from the top left.
+long double raster_value(const Raster *raster, const uint8_t *bytes, size_t pixel, size_t channel);
+
+// Whether all colours of the pixel have the no-data value; of flow, whether either has.
+bool raster_lacks_data(const Raster *raster, const uint8_t *bytes, size_t pixel);
 
 // An integer type must be able to hold the value, whose fraction it drops.
 static inline void set_sample(void *samples, SampleType type, size_t index, double value) {

@@ -1,4 +1,4 @@
-// Cuts a file or a pipe into encoded frames. Cutting is quick and serial; decode.h does the slow
+// Demuxes a file or a pipe into encoded frames. That is quick and serial; decode.h does the slow
 // part, on any thread. Errors give the cause alone: the caller names the file.
 #pragma once
 
@@ -15,12 +15,11 @@ typedef struct {
     bool full_range;
 } Chroma;
 
-// What a TIFF page says that libtiff does not act on.
-typedef struct {
-    int orientation;       // as in EXIF
-    float no_data;         // the value that marks a missing sample, or NaN
-    uint64_t stored_bytes; // of all its strips or tiles
-} TiffNotes;
+static inline size_t chroma_side(size_t luma_side, unsigned shift) {
+    return (luma_side + ((size_t)1 << shift) - 1) >> shift;
+}
+
+enum { Y4M_LINE_SIZE = 1024 };
 
 // Where samples lie that were left in their file.
 typedef struct {
@@ -31,10 +30,12 @@ typedef struct {
 // One encoded frame, complete in itself. Its storage is reused from frame to frame.
 typedef struct {
     Format format;
-    Buffer bytes;  // a whole PNG, JPEG, BMP or one-page TIFF; of the others, the samples alone
+    Buffer bytes;  // a whole PNG, JPEG or BMP, or the parts of a TIFF page; else the samples alone
     Raster raster; // how those samples lie
+    int orientation; // as EXIF data among the bytes gives it, or 0
     Chroma chroma;
-    TiffNotes tiff;
+    char y4m_header[Y4M_LINE_SIZE], y4m_frame[Y4M_LINE_SIZE]; // the lines as they were read
+    const char *notice; // for the user, with the first frame of an input; or NULL
     Deferred deferred;
 } Packet;
 
@@ -60,6 +61,9 @@ const Packet *reader_peek(Reader *reader);
 // Makes the reader take its whole input as one list of points, which no first bytes tell from other
 // text or arrays. The packet holds the Points.
 void reader_expect_points(Reader *reader);
+
+// Makes the reader give the pages of a TIFF even where they are channels, or slices of moments.
+void reader_take_hyperstacks(Reader *reader);
 
 // Makes the reader leave the samples of Y4M frames in a regular file, so that several threads can
 // load them at once. Each packet then needs packet_load_samples(), with the reader's path.

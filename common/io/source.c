@@ -21,11 +21,9 @@ bool source_open(Source *source, const char *path, Error *error) {
     source->is_regular = fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode);
     source->awaits_writer = !source->is_stdin && S_ISFIFO(status.st_mode);
     source->inode = source->is_regular ? status.st_ino : 0;
-#ifdef F_SETPIPE_SZ
     // A wider pipe passes a video frame in a few reads. It works as well if this is refused.
     if (!source->is_regular)
         (void)fcntl(source->descriptor, F_SETPIPE_SZ, MEBIBYTE);
-#endif
     return true;
 }
 

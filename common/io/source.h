@@ -59,7 +59,7 @@ bool source_starts_with(Source *source, const char *text);
 bool source_take(Source *source, size_t count, const char *what, Buffer *bytes,
                  Error *error) MUST_CHECK;
 
-// Likewise for bytes that cutting a frame does not look at. While `skips` is set, those of a
+// Likewise for bytes that demuxing does not look at. While `skips` is set, those of a
 // regular file are passed over instead.
 bool source_take_samples(Source *source, size_t count, const char *what, Buffer *bytes,
                          Error *error) MUST_CHECK;

@@ -35,12 +35,14 @@ static bool append_quoted(Buffer *word, const char *text, Error *error) {
     return done && buffer_printf(word, error, "'");
 }
 
-bool video_refuse(const char *title, const char *path, Error *error) {
+bool video_refuse(const char *title, const Demuxer *demuxer, Error *error) {
+    const bool named = demuxer->source.is_regular && !demuxer->source.is_stdin;
+    const char *path = named ? demuxer->path : "VIDEO";
     // ffmpeg would take "-" for stdin and "a:b" for a protocol.
-    const bool misleads = path && path[0] != '/' && (path[0] == '-' || strchr(path, ':'));
+    const bool misleads = path[0] != '/' && (path[0] == '-' || strchr(path, ':'));
     Buffer word = {0};
     if (buffer_printf(&word, error, "%s", misleads ? "./" : "") &&
-        append_quoted(&word, path ? path : "VIDEO", error))
+        append_quoted(&word, path, error))
         error_format(error,
                      "%s video is not read directly; give - as the operand and pipe it in from: "
                      "ffmpeg -v error -i %s -fps_mode passthrough -pix_fmt gray -f yuv4mpegpipe -",

@@ -17,7 +17,7 @@ FINDINGS = [
     Finding("y4m", b"YUV4MPEG2 W2 H2\0 Cmono\nFRAME\n123456", "not text"),
     Finding("png_jpeg", headers.png(30000, 30000, 1), "too little data"),
     Finding("png_jpeg", headers.jpeg(30000, 30000, process=0xC2), "too little data"),
-    Finding("png_jpeg", headers.jpeg(65535, 65535), "65535x65535"),
+    Finding("png_jpeg", headers.jpeg(65535, 65535), "65500 pixels"),
     Finding("bmp", headers.claims(30000, 30000)["bmp/runs"], "too little data"),
     Finding("tiff", headers.tiff_file(30000, 30000, {}), "too little data"),
     Finding("tiff", headers.tiff_file(1, 1, {tiff.BITS: 1, tiff.SAMPLE_FORMAT: 2}), "1-bit integers"),

@@ -1,4 +1,4 @@
-// Pictures and fields: a stream is cut into frames, and each is decoded as every content.
+// Pictures and fields: a stream is demuxed into frames, and each is decoded as every content.
 #include "common/io/decode.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/ration.h"
@@ -11,7 +11,7 @@
 // The most bytes of decoded samples that a byte of each compressed format can stand for.
 enum {
     DEFLATE_RATIO = 1032,
-    PNG_RATIO = DEFLATE_RATIO * 8 * 3, // one bit picks a colour
+    PNG_RATIO = DEFLATE_RATIO * 8 * 4, // one bit picks a colour and its alpha
     JPEG_RATIO = 8 * 64 * 3 * 2, // a bit for each block of 64 samples, some of them subsampled
     BMP_RATIO = 128 * 3,         // two bytes give a run of 255 colours
 };
@@ -37,7 +37,7 @@ static size_t decoding_allowance(const Packet *packet) {
 }
 
 static void check_picture(const Image *picture, Content content) {
-    CHECK(picture->channels == 1 || (picture->channels == 3 && content == CONTENT_COLOUR),
+    CHECK(picture->channels == 1 || (picture->channels == 3 && content != CONTENT_GREY),
           "a picture has %zu channels", picture->channels);
     CHECK(picture->type == SAMPLE_F32 ? picture->white > 0
                                       : picture->white >= 1 && picture->white <= UINT16_MAX,
@@ -58,9 +58,22 @@ static void check_field(const Image *field) {
               "value %zu is neither known nor unknown", i);
 }
 
+static void decode_as_stored(const Packet *packet, Image *storage, Outcome *outcome) {
+    Raster raster;
+    if (!outcome_step(outcome, decode_stored(packet, storage, &raster, &outcome->error)))
+        return;
+    CHECK((raster.colours == 1 || raster.colours == 3) &&
+              raster.colours + (raster.alpha != ALPHA_NONE) <= raster.channels &&
+              raster.alpha <= ALPHA_STRAIGHT,
+          "%zu channels hold %zu colours and alpha of kind %d", raster.channels, raster.colours,
+          raster.alpha);
+    outcome_add(outcome, storage->data, raster_byte_count(&raster));
+}
+
 static void decode_frame(const Packet *packet, Image *image, Outcome *outcome) {
-    static const Content contents[] = {CONTENT_COLOUR, CONTENT_GREY, CONTENT_FIELD};
+    static const Content contents[] = {CONTENT_COLOUR, CONTENT_GREY, CONTENT_MASK, CONTENT_FIELD};
     size_t width = 0, height = 0;
+    decode_as_stored(packet, image, outcome);
     for (size_t i = 0; i < COUNT_OF(contents); i++) {
         if (!outcome_step(outcome, decode_packet(packet, contents[i], image, &outcome->error)))
             continue;
@@ -79,7 +92,7 @@ static void decode_frame(const Packet *packet, Image *image, Outcome *outcome) {
     }
 }
 
-typedef enum { PASS_SKIP, PASS_CUT, PASS_DECODE } Pass;
+typedef enum { PASS_SKIP, PASS_DEMUX, PASS_DECODE } Pass;
 
 static void read_stream(const char *path, Pass pass, Outcome *outcome) {
     Reader *reader = reader_open(path, &outcome->error);
@@ -89,15 +102,16 @@ static void read_stream(const char *path, Pass pass, Outcome *outcome) {
     Image image = {0};
     if (pass == PASS_DECODE) // takes effect for the file, which must still agree with the pipe
         reader_defer_samples(reader);
-    if (pass == PASS_CUT) // as cv-convert does to tell the kind; the frame must not be lost
+    if (pass == PASS_DEMUX) // as cv-convert does to tell the kind; the frame must not be lost
         (void)reader_peek(reader);
     while (!reader_at_end(reader)) {
-        const bool cut =
+        const bool taken =
             (pass == PASS_SKIP ? reader_skip : reader_next)(reader, &packet, &outcome->error);
-        CHECK(cut || reader_at_end(reader), "a failed reader goes on");
+        CHECK(taken || reader_at_end(reader), "a failed reader goes on");
         // After a PNG or JPEG, bytes that are no frame end a lone file but damage a pipe.
-        const bool compared = cut || pass != PASS_DECODE || !strstr(outcome->error.text, "between");
-        if (compared && outcome_step(outcome, cut) && pass == PASS_DECODE &&
+        const bool compared =
+            taken || pass != PASS_DECODE || !strstr(outcome->error.text, "between");
+        if (compared && outcome_step(outcome, taken) && pass == PASS_DECODE &&
             outcome_step(outcome, packet_load_samples(&packet, path, false, &outcome->error))) {
             ration_allow(decoding_allowance(&packet));
             decode_frame(&packet, &image, outcome);
@@ -113,8 +127,8 @@ static void skip_frames(const char *path, Outcome *outcome) {
     read_stream(path, PASS_SKIP, outcome);
 }
 
-static void cut_frames(const char *path, Outcome *outcome) {
-    read_stream(path, PASS_CUT, outcome);
+static void demux_frames(const char *path, Outcome *outcome) {
+    read_stream(path, PASS_DEMUX, outcome);
 }
 
 static void decode_frames(const char *path, Outcome *outcome) {
@@ -127,8 +141,8 @@ static void fuzz_stream(const uint8_t *data, size_t size, Format one, Format oth
     if (format != one && format != other && format != FORMAT_UNKNOWN)
         return;
     fuzz_parse(decode_frames, data, size);
-    const Outcome skipped = fuzz_parse_again(skip_frames), cut = fuzz_parse_again(cut_frames);
-    CHECK(skipped.digest == cut.digest || skipped.out_of_memory || cut.out_of_memory,
+    const Outcome skipped = fuzz_parse_again(skip_frames), taken = fuzz_parse_again(demux_frames);
+    CHECK(skipped.digest == taken.digest || skipped.out_of_memory || taken.out_of_memory,
           "reader_skip() and reader_next() disagree on the frames");
 }
 

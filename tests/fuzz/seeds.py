@@ -63,12 +63,14 @@ def png_jpeg() -> Iterator[bytes]:
     palette = chunk(b"PLTE", bytes(range(12))) + chunk(b"tRNS", b"\0")
     yield headers.png(9, 5, 2, 3, interlaced=True, extra=palette)
     yield headers.png(3, 2, 16, 6, extra=chunk(b"eXIf", directory(">", 0x112, 3, 1, b"\0\6")))
+    yield headers.png(5, 3, 8, 4, extra=chunk(b"acTL", struct.pack(">II", 1, 0)))
     yield headers.png(5, 3, 1) * 2 + b"a note" + headers.png(1, 1)
 
     for option in (cv2.IMWRITE_JPEG_PROGRESSIVE, cv2.IMWRITE_JPEG_RST_INTERVAL):
         yield opencv_write(np.tile(COLOUR, (1, 4, 1)), ".jpg", cv2.IMWRITE_JPEG_OPTIMIZE, 1, option, 1)
     yield headers.jpeg(9, 3, 4, extra=segment(0xEE, b"Adobe\0\x64" + bytes(5)))
     yield headers.jpeg(9, 3, 3, process=0xC9)
+    yield opencv_write(GREY, ".jpg", cv2.IMWRITE_JPEG_OPTIMIZE, 1)[:-2] + bytes(20) + b"\xff\xd9"
     small = headers.jpeg(1, 1)
     for orientation in (3, 7):
         exif = b"Exif\0\0" + directory("<", 0x112, 4, 1, bytes([orientation])) + small
@@ -86,7 +88,7 @@ def bmp() -> Iterator[bytes]:
     make, palette = test_bmp.bmp, test_bmp.PALETTE[:16]
     for bits, header, height in [(1, 40, -3), (4, 12, 3), (16, 16, 3)]:
         yield make(test_bmp.rows_of(GREY >> 4, bits), bits, header, (5, height), palette=palette)
-    for bits, header, masks in [(16, 40, (0xF800, 0x7E0, 0x1F)), (32, 124, (0x3FF << 20, 0x3FF << 10, 0x3FF))]:
+    for bits, header, masks in [(16, 40, (0xF800, 0x7E0, 0x1F)), (32, 124, (0x3FF << 20, 0x3FF << 10, 0x3FF, 3))]:
         profile = b"profile" * (header == 124)
         yield make(test_bmp.rows_of(GREY, bits), bits, header, compression=test_bmp.MASKS, masks=masks, after=profile)
     for bits, compression, literal in [(8, test_bmp.RLE8, b"\1\2\3\0"), (4, test_bmp.RLE4, b"\x12\x30")]:
@@ -107,7 +109,12 @@ def tiff() -> Iterator[bytes]:
     yield file(page(GREY >> 6, {tiffs.PHOTOMETRIC: 3, tiffs.PALETTE: range(0, 60000, 5000)}, bits=2))
     yield file(page(np.tile(GREY, 4), {tiffs.COMPRESSION: tiffs.PACKBITS}, bits=1, tile=16))
     yield file(page(COLOUR, {tiffs.PHOTOMETRIC: 6, tiffs.SUBSAMPLING: [2, 1]}))
-    for description in ("ImageJ=1\nimages=3\n", '{"shape": [3, 3, 5], "truncated": true}'):
+    inks = np.dstack([COLOUR, GREY, GREY])
+    yield file(page(inks, {tiffs.PHOTOMETRIC: 5, tiffs.EXTRAS: 2, tiffs.NO_DATA: "0", tiffs.ORIENTATION: 7}))
+    yield file(page(COLOUR.astype("i8") << 40, {tiffs.NO_DATA: "0"}), page(COLOUR, {tiffs.NO_DATA: "9"}))
+    ome = '<Pixels SizeC="3" SizeZ="1" SizeT="2">'
+    yield file(page(COLOUR, {tiffs.DESCRIPTION: ome}), page(COLOUR[..., :2], {tiffs.EXTRAS: 1}))
+    for description in ("ImageJ=1\nimages=3\nslices=3\nchannels=1\n", '{"shape": [3, 3, 5], "truncated": true}'):
         yield file(page(GREY, {tiffs.DESCRIPTION: description}, after=RANDOM.bytes(30)), directory_first=True)
 
 

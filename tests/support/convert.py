@@ -5,7 +5,9 @@ import io
 import cv2
 import numpy as np
 
-from support.builds import CHECKED
+from support.builds import CHECKED, SANITIZED, Tools
+
+PROBE = Tools(SANITIZED / "tests" / "unit", "cpu")
 
 
 def noise(*shape, most=255):
@@ -88,3 +90,12 @@ def read(data, kind="image"):
 
 def read_greys(data):
     return [picture for picture, _ in load_pnm(convert(data, "image", "pgm"))]
+
+
+def decode(data, content):
+    """What a computing tool gets as "grey" or as a "mask", in floats and with NaN for no data."""
+    return np.load(io.BytesIO(PROBE.run("decode_probe", content, stdin=data)))
+
+
+def reads_tiff():
+    return b"reads no TIFF" not in CHECKED.attempt("cv-convert", stdin=b"II*\0").stderr

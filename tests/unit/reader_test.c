@@ -91,10 +91,10 @@ static bool read_first_bytes(const Kind *kind, size_t size) {
     Reader *reader = NULL;
     close(open_pipe(&reader, size));
     error.text[0] = '\0';
-    const bool cut = reader_next(reader, &packet, &error);
-    CHECK(cut || reader_at_end(reader), "a failed reader goes on");
+    const bool taken = reader_next(reader, &packet, &error);
+    CHECK(taken || reader_at_end(reader), "a failed reader goes on");
     reader_close(reader);
-    return cut && decode_packet(&packet, kind->content, &decoded, &error);
+    return taken && decode_packet(&packet, kind->content, &decoded, &error);
 }
 
 static void test_every_cut_is_refused(const Kind *kind) {

@@ -5,13 +5,20 @@
 #include "tools/convert/samples.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { USUAL_FPS = 25 };
 
 typedef struct {
     ConvertSettings settings;
     Format format;
+    bool grey;             // the tools' own, and not what is stored
+    bool piles_up_tiffs;   // in a file on stdout
     bool one_output;       // all items go to the same place
     char stream[PATH_MAX]; // that the last picture came from
     size_t width, height;  // of its first picture
@@ -22,6 +29,9 @@ static bool check_size(void *context, Item *item, Error *error) {
     Converter *converter = context;
     const InputFrame *input = item->inputs[0];
     const Image *picture = &input->image;
+    if (converter->piles_up_tiffs && item->index == 1)
+        report_warning("stdout gets one TIFF after another, of which most programs see only the "
+                       "first; -o FILE.tif writes one TIFF of many pages");
     if (converter->settings.kind != KIND_IMAGE || !converter->one_output)
         return true;
     if (strcmp(input->path, converter->stream) != 0) {
@@ -36,16 +46,42 @@ static bool check_size(void *context, Item *item, Error *error) {
                      picture->width, picture->height, converter->width, converter->height);
 }
 
-static bool encode_image(const Converter *converter, const Image *image, Encoding *encoding,
+// The packet's raster then tells how the image's data lies.
+static bool unpack(InputFrame *frame, Error *error) {
+    Raster raster;
+    if (!decode_stored(&frame->packet, &frame->image, &raster, error))
+        return false;
+    frame->packet.raster = raster;
+    return true;
+}
+
+// A frame that is copied keeps its interlacing tag, and needs no word on it.
+static bool unpack_unless_y4m(InputFrame *frame, Error *error) {
+    if (frame->packet.format != FORMAT_Y4M)
+        return unpack(frame, error);
+    frame->packet.notice = NULL;
+    frame->image.width = frame->packet.raster.width;
+    frame->image.height = frame->packet.raster.height;
+    return true;
+}
+
+static void *open_any_stack(Reader *file, Error *error) {
+    reader_take_hyperstacks(file);
+    return frame_reader_for(CONTENT_COLOUR).open(file, error);
+}
+
+static bool encode_image(const Converter *converter, const InputFrame *input, Encoding *encoding,
                          Error *error) {
-    const Format format = converter->format;
-    Image room = {0};
-    const Image *picture = samples_for_format(image, format, &room, error);
-    const bool done = picture && encode_picture(picture, format, &encoding->body, error) &&
-                      (format != FORMAT_Y4M || encode_y4m_header(picture, converter->settings.fps,
-                                                                 &encoding->header, error));
-    image_free(&room);
-    return done;
+    const float fps = converter->settings.fps;
+    if (converter->format == FORMAT_Y4M && input->packet.format == FORMAT_Y4M)
+        return encode_y4m_copy(&input->packet, fps, &encoding->header, &encoding->body, error);
+    Raster raster = converter->grey ? raster_of_image(&input->image) : input->packet.raster;
+    // Floats that stand for integers have no white at 1.
+    raster.white = converter->grey && !image_holds_reals(&input->image) && raster.white == 0
+                       ? UINT16_MAX
+                       : raster.white;
+    return samples_encode(&raster, input->image.data, converter->format,
+                          isnan(fps) ? USUAL_FPS : fps, &encoding->header, &encoding->body, error);
 }
 
 static bool encode_axis(const Converter *converter, const InputFrame *input, Encoding *encoding,
@@ -73,7 +109,7 @@ static bool encode(const void *context, Item *item, Encoding *encoding, Error *e
     case KIND_POINTS:
         return encode_points(image, format, &encoding->header, &encoding->body, error);
     default:
-        return encode_image(converter, image, encoding, error);
+        return encode_image(converter, item->inputs[0], encoding, error);
     }
 }
 
@@ -93,6 +129,11 @@ static bool add_second_axis(Batch *batch, Error *error) {
     return true;
 }
 
+static bool stdout_is_a_file(void) {
+    struct stat status;
+    return fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static bool configure(Converter *converter, Batch *batch, Error *error) {
     static const Content contents[] = {[KIND_IMAGE] = CONTENT_COLOUR,
                                        [KIND_FLOW] = CONTENT_FLOW,
@@ -100,8 +141,10 @@ static bool configure(Converter *converter, Batch *batch, Error *error) {
                                        [KIND_POINTS] = CONTENT_POINTS};
     const char *word = batch->invocation.format_word; // NULL for the kind's default
     const Format asked = word ? format_from_name(word) : FORMAT_UNKNOWN;
+    // Pages that each get a file are not taken for a sequence.
+    const bool splits = batch->outputs[0].fields.by_index;
     if (converter->settings.kind == KIND_AUTO)
-        converter->settings.kind = kind_infer(asked, batch->inputs);
+        converter->settings.kind = kind_infer(asked, splits, batch->inputs);
     const Kind kind = converter->settings.kind;
     const Format format = converter->format = word ? asked : kind_formats(kind)[0];
     if (!formats_include(kind_formats(kind), format))
@@ -109,11 +152,22 @@ static bool configure(Converter *converter, Batch *batch, Error *error) {
                            word, phrase_of_formats(kind_formats(kind)).text);
     report_detail("converting %s to %s", KIND_NAMES[kind], word ? word : format_name(format));
     const Content content = word && strcasecmp(word, "pgm") == 0 ? CONTENT_GREY : contents[kind];
+    converter->grey = content == CONTENT_GREY;
     batch_set_content(batch, content);
+    FrameReader *reader = &batch->layout.readers[0];
+    if (content == CONTENT_COLOUR)
+        reader->decode = format == FORMAT_Y4M ? unpack_unless_y4m : unpack;
+    if (splits && kind != KIND_POINTS)
+        reader->open = open_any_stack;
     batch->parameters = hash_number(batch->parameters, content);
     if (!batch_set_output(batch, batch->invocation.output, format, error))
         return false;
     batch->shows_numbers = false;
+    if (format == FORMAT_TIFF) {
+        batch->outputs[0].joins = true;
+        batch->outputs[0].link = encode_link_tiff_pages;
+        converter->piles_up_tiffs = path_is_dash(batch->outputs[0].pattern) && stdout_is_a_file();
+    }
     converter->one_output = template_is_fixed(batch->outputs[0].fields);
     if (kind == KIND_POINTS)
         return check_points(batch->inputs, error);

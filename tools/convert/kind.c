@@ -23,40 +23,52 @@ static bool kind_has_format(Kind kind, Format format) {
 }
 
 // The third channel of KITTI's flow is 1 where a pixel is known, and else 0.
-static bool is_kitti_flow(const Image *picture) {
-    const uint16_t *codes = picture->data;
+static bool is_kitti_flow(const Raster *raster, const uint16_t *codes) {
     unsigned marks = 0;
-    for (size_t i = 2; i < image_sample_count(picture); i += 3)
-        marks |= codes[i];
+    for (size_t i = 0; i < raster->width * raster->height; i++)
+        marks |= codes[3 * i + 2];
     return marks == 1;
 }
 
-static bool leaves_unit_range(const Image *floats) {
-    const float *samples = floats->data;
-    for (size_t i = 0; i < image_sample_count(floats); i++)
-        if (!(samples[i] >= 0 && samples[i] <= 1))
+static bool leaves_unit_range(const Raster *raster, const uint8_t *bytes) {
+    for (size_t i = 0; i < raster->width * raster->height; i++) {
+        const long double value = raster_value(raster, bytes, i, 0);
+        if (!(value >= 0 && value <= 1) || raster_lacks_data(raster, bytes, i))
             return true;
+    }
     return false;
 }
 
-// The one guess that changes values.
-static Kind guess_disparity(const char *input, const char *change) {
-    report_warning(
-        "%s is taken for disparity, and %s by 256 as in KITTI; -t image keeps the values, "
-        "and -t disparity confirms this",
-        input, change);
-    return KIND_DISPARITY;
+static Kind guess_with_change(Kind kind, const char *input, const char *change) {
+    report_warning("%s is taken for %s, and %s; -t image keeps the values, and -t %s confirms this",
+                   input, KIND_NAMES[kind], change, KIND_NAMES[kind]);
+    return kind;
 }
 
-static Kind kind_of_picture(const Image *picture, Format from, Format to) {
-    if (from == FORMAT_PNG && picture->type == SAMPLE_U16) {
-        if (picture->channels == 3)
-            return is_kitti_flow(picture) ? KIND_FLOW : KIND_IMAGE;
-        return to == FORMAT_PFM ? guess_disparity("a 16-bit grey PNG", "divided") : KIND_IMAGE;
+static bool holds_any_array(Format format) {
+    return format == FORMAT_TIFF || format == FORMAT_NPY;
+}
+
+static Kind kind_of_samples(const Raster *raster, const void *samples, Format from, Format to) {
+    if (from == FORMAT_PNG && raster->number.size == 2 && !raster->alpha) {
+        if (raster->channels == 3)
+            return is_kitti_flow(raster, samples) ? KIND_FLOW : KIND_IMAGE;
+        return to == FORMAT_PFM ? guess_with_change(KIND_DISPARITY, "a 16-bit grey PNG",
+                                                    "divided by 256 as in KITTI")
+                                : KIND_IMAGE;
     }
-    if (picture->channels != 1 || !image_holds_reals(picture) || !leaves_unit_range(picture))
+    // Between those two formats a field is copied as well as a picture is.
+    if (raster->number.kind != NUMBER_FLOAT || raster->channels > 2 || raster->alpha ||
+        (holds_any_array(from) && holds_any_array(to)) ||
+        (raster->channels == 1 && !leaves_unit_range(raster, samples)))
         return KIND_IMAGE;
-    return to == FORMAT_PNG ? guess_disparity("a map of floats", "multiplied") : KIND_DISPARITY;
+    const Kind kind = raster->channels == 2 ? KIND_FLOW : KIND_DISPARITY;
+    if (kind == KIND_DISPARITY && to == FORMAT_PNG)
+        return guess_with_change(kind, "a map of floats", "multiplied by 256 as in KITTI");
+    if (kind == KIND_DISPARITY && raster->number.size == sizeof(double) &&
+        (to == FORMAT_UNKNOWN || to == FORMAT_PFM))
+        return guess_with_change(kind, "a map of 64-bit floats", "rounded to 32 bits");
+    return kind;
 }
 
 // KIND_AUTO where the input cannot be read.
@@ -64,24 +76,28 @@ static Kind kind_of_input(Reader *reader, Format format) {
     if (reader_holds_text(reader))
         return format == FORMAT_UNKNOWN || format == FORMAT_NPY ? KIND_POINTS : KIND_AUTO;
     Error ignored; // the batch meets it again, and reports it
-    Image image = {0};
+    Image storage = {0};
+    Raster raster;
     const Packet *packet = reader_peek(reader);
     Kind kind = KIND_AUTO;
-    if (packet && decode_packet(packet, CONTENT_COLOUR, &image, &ignored))
-        kind = kind_of_picture(&image, packet->format, format);
-    else if (packet && decode_packet(packet, CONTENT_FLOW, &image, &ignored))
+    if (packet && packet->format == FORMAT_FLO)
         kind = KIND_FLOW;
-    image_free(&image);
+    else if (packet && decode_stored(packet, &storage, &raster, &ignored))
+        kind = kind_of_samples(&raster, storage.data, packet->format, format);
+    image_free(&storage);
     return kind;
 }
 
 typedef struct {
     Format format;
+    bool takes_hyperstacks;
     Kind kind;
 } Guess;
 
 static bool guess_kind(void *context, Reader *file) {
     Guess *guess = context;
+    if (guess->takes_hyperstacks)
+        reader_take_hyperstacks(file);
     guess->kind = kind_of_input(file, guess->format);
     return guess->kind != KIND_AUTO;
 }
@@ -97,8 +113,8 @@ static Kind kind_of_format(Format format) {
     return found;
 }
 
-Kind kind_infer(Format format, Inputs *inputs) {
-    Guess guess = {format, kind_of_format(format)};
+Kind kind_infer(Format format, bool takes_hyperstacks, Inputs *inputs) {
+    Guess guess = {format, takes_hyperstacks, kind_of_format(format)};
     const bool found = guess.kind != KIND_AUTO ||
                        inputs_probe(inputs, 1, format_is_raster_file, guess_kind, &guess);
     return found && (format == FORMAT_UNKNOWN || kind_has_format(guess.kind, format)) ? guess.kind

@@ -13,4 +13,4 @@ const Format *kind_formats(Kind kind);
 
 // The kind that `format`, which is FORMAT_UNKNOWN where none was asked for, and the first readable
 // input call for.
-Kind kind_infer(Format format, Inputs *inputs);
+Kind kind_infer(Format format, bool takes_hyperstacks, Inputs *inputs);

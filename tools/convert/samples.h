@@ -1,10 +1,10 @@
 // A picture's samples, in a type that an output format holds.
 #pragma once
 
-#include "common/base/image.h"
-#include "common/io/format.h"
+#include "common/io/decode.h"
 
-// Returns `picture` itself, or its samples in `room`. Values are kept, except that floats from 0 to
-// 1 become 0 to 65535, as both ranges end at white. NULL where a value has no place in the format.
-const Image *samples_for_format(const Image *picture, Format format, Image *room,
-                                Error *error) MUST_CHECK;
+// Encodes what decode_stored() gave. Values are kept, except that floats from 0 to 1 become 0 to
+// 65535, as both ranges end at white. Fails where something has no place in the format. `fps` and
+// `header` are for Y4M.
+bool samples_encode(const Raster *raster, const uint8_t *bytes, Format format, double fps,
+                    Buffer *header, Buffer *out, Error *error) MUST_CHECK;

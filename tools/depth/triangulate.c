@@ -46,7 +46,7 @@ bool triangulate_map(const Geometry *geometry, const Image *disparity, Format fo
     } else if (ok) {
         for (size_t i = 0; i < image_sample_count(&map); i++)
             ((float *)map.data)[i] = depth_of(geometry, image_sample(disparity, i), geometry->unit);
-        ok = encode_floats(&map, format, out, error);
+        ok = encode_picture(&map, format, out, error);
     }
     image_free(&map);
     return ok;

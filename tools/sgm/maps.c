@@ -20,5 +20,5 @@ bool maps_encode(const void *settings, Item *item, Encoding *encoding, Error *er
         return encode_disparity(map, encoding->format, &encoding->body, error);
     return encoding->format == FORMAT_PNG
                ? encode_confidence_png(map, &encoding->body, error)
-               : encode_floats(map, encoding->format, &encoding->body, error);
+               : encode_picture(map, encoding->format, &encoding->body, error);
 }

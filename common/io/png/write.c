@@ -2,29 +2,22 @@
 // as libpng at its fastest, and the bytes do not depend on a library's version.
 #include "common/base/memory.h"
 #include "common/io/codecs.h"
-#include "common/io/deflate.h"
+#include "common/io/png/deflate.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 enum {
     BLOCK_BYTES =
-        128 * 1024,    // of filtered rows to a deflate block and a chunk, unless one is longer
-    LARGEST_PIXEL = 6, // the zeros that stand before a row
+        128 << 10,     // of filtered rows to a deflate block and a chunk, unless one is longer
+    LARGEST_PIXEL = 8, // the zeros that stand before a row
     FILTER_PAETH = 4,
-    COLOUR_TYPE_RGB = 2,
 };
 
-static void store_big_endian(uint8_t *at, size_t value) {
-    for (int i = 0; i < 4; i++)
-        at[i] = (uint8_t)(value >> (24 - 8 * i));
-}
-
 static bool append_number(Buffer *out, size_t value, Error *error) {
-    uint8_t bytes[4];
-    store_big_endian(bytes, value);
-    return buffer_append(out, bytes, sizeof bytes, error);
+    return buffer_append(out, &(uint32_t){htobe32((uint32_t)value)}, 4, error);
 }
 
 static bool begin_chunk(Buffer *out, const char *type, size_t *start, Error *error) {
@@ -34,13 +27,14 @@ static bool begin_chunk(Buffer *out, const char *type, size_t *start, Error *err
 
 static bool end_chunk(Buffer *out, size_t start, Error *error) {
     const size_t checked = out->size - start - 4; // the type and the data
-    store_big_endian(out->data + start, checked - 4);
+    memcpy(out->data + start, &(uint32_t){htobe32((uint32_t)checked - 4)}, 4);
     return append_number(out, crc32(0, out->data + start + 4, (uInt)checked), error);
 }
 
 static bool write_header(const Image *picture, Buffer *out, Error *error) {
+    static const uint8_t colour_types[] = {[1] = 0, [2] = 4, [3] = 2, [4] = 6}; // by channels
     const uint8_t layout[5] = {(uint8_t)(8 * sample_size(picture->type)),
-                               picture->channels == 3 ? COLOUR_TYPE_RGB : 0};
+                               colour_types[picture->channels]};
     size_t start = 0;
     return buffer_append(out, "\x89PNG\r\n\x1a\n", 8, error) &&
            begin_chunk(out, "IHDR", &start, error) && append_number(out, picture->width, error) &&
@@ -50,15 +44,10 @@ static bool write_header(const Image *picture, Buffer *out, Error *error) {
 
 static void load_row(const Image *picture, size_t y, uint8_t *restrict row) {
     const size_t count = picture->width * picture->channels;
-    if (picture->type == SAMPLE_U8) {
+    if (picture->type == SAMPLE_U8)
         memcpy(row, image_row(picture, y), count);
-        return;
-    }
-    const uint16_t *restrict samples = image_row(picture, y);
-    for (size_t i = 0; i < count; i++) {
-        row[2 * i] = (uint8_t)(samples[i] >> 8);
-        row[2 * i + 1] = (uint8_t)samples[i];
-    }
+    else
+        copy_swapped_16(image_row(picture, y), row, count);
 }
 
 static inline int16_t magnitude(int16_t value) {

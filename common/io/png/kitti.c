@@ -6,21 +6,20 @@
 
 enum { DISPARITY_STEPS = 256, FLOW_STEPS = 64, FLOW_ZERO = 32768 };
 
-bool kitti_decode(const Image *picture, Image *field, Error *error) {
-    const bool is_flow = picture->channels == 3;
-    if (!image_reshape(field, picture->width, picture->height, is_flow ? 2 : 1, SAMPLE_F32, error))
+bool kitti_decode(const Raster *raster, const uint8_t *bytes, Image *field, Error *error) {
+    const bool is_flow = raster->channels == 3;
+    if (!image_reshape(field, raster->width, raster->height, is_flow ? 2 : 1, SAMPLE_F32, error))
         return false;
-    const uint16_t *codes = picture->data;
-    float *values = field->data;
-    const size_t count = picture->width * picture->height;
-    if (!is_flow) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = codes[i] ? (float)codes[i] / DISPARITY_STEPS : INFINITY;
-        return true;
-    }
-    for (size_t i = 0; i < count; i++, codes += 3, values += 2) {
-        values[0] = codes[2] ? (float)(codes[0] - FLOW_ZERO) / FLOW_STEPS : INFINITY;
-        values[1] = codes[2] ? (float)(codes[1] - FLOW_ZERO) / FLOW_STEPS : INFINITY;
+    float *value = field->data;
+    for (size_t y = 0; y < raster->height; y++) {
+        const uint16_t *row = (const uint16_t *)raster_pixel(raster, bytes, 0, y);
+        for (ptrdiff_t x = 0; x < (ptrdiff_t)raster->width; x++) {
+            const uint16_t *codes = row + x * (raster->pixel_step / 2);
+            if (!is_flow)
+                *value++ = codes[0] ? (float)codes[0] / DISPARITY_STEPS : INFINITY;
+            for (size_t axis = 0; is_flow && axis < 2; axis++)
+                *value++ = codes[2] ? (float)(codes[axis] - FLOW_ZERO) / FLOW_STEPS : INFINITY;
+        }
     }
     return true;
 }

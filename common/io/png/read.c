@@ -1,8 +1,6 @@
-// Reads PNG through libpng. Samples stay as stored: gamma, profiles and alpha are ignored.
+// Reads PNG through libpng. Samples stay as stored: gamma and profiles are ignored.
 #include "common/base/memory.h"
 #include "common/io/codecs.h"
-#include "common/io/exif.h"
-#include "common/io/upright.h"
 
 #include <ctype.h>
 #include <png.h>
@@ -25,7 +23,8 @@ static bool is_sound_head(const uint8_t *chunk) {
            isalpha(chunk[6]) && isalpha(chunk[7]);
 }
 
-bool png_cut(Source *source, Packet *packet, Error *error) {
+bool png_demux(Demuxer *demuxer, Packet *packet, Error *error) {
+    Source *source = &demuxer->source;
     Buffer *file = &packet->bytes;
     const uint64_t first = source->position;
     if (!source_take(source, SIGNATURE_BYTES, "PNG", file, error))
@@ -46,20 +45,13 @@ bool png_cut(Source *source, Packet *packet, Error *error) {
         if (is_chunk(chunk, "IHDR") && length == HEADER_BYTES &&
             !image_check_size(big_endian_32(data), big_endian_32(data + 4), error))
             return false;
+        if (is_chunk(chunk, "acTL") && big_endian_32(data) > 1) // its count of frames
+            return video_refuse("animated PNG", demuxer, error);
+        if (is_chunk(chunk, "eXIf") && packet->orientation == 0)
+            packet->orientation = exif_orientation(data, length);
         if (is_chunk(chunk, "IEND"))
             return true;
     }
-}
-
-// Found here because libpng's support for eXIf depends on its version and the chunk's place.
-static int find_orientation(const Buffer *file) {
-    for (size_t at = SIGNATURE_BYTES; at + CHUNK_HEAD_BYTES <= file->size;) {
-        const uint8_t *chunk = file->data + at;
-        at += CHUNK_HEAD_BYTES + big_endian_32(chunk) + CRC_BYTES;
-        if (at <= file->size && is_chunk(chunk, "eXIf"))
-            return exif_orientation(chunk + CHUNK_HEAD_BYTES, big_endian_32(chunk));
-    }
-    return 1;
 }
 
 static void ignore_warning(png_structp png, png_const_charp text) {
@@ -91,9 +83,11 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t count) {
     decoder->position += count;
 }
 
-static bool read_picture(Decoder *decoder, bool grey, Image *image, Error *error) {
+static bool read_picture(Decoder *decoder, Channels wanted, Image *image, Error *error) {
     png_structp png = decoder->png;
     png_infop info = decoder->info;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
     png_set_read_fn(png, decoder, read_bytes);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // skips all metadata
     png_read_info(png, info);
@@ -101,14 +95,15 @@ static bool read_picture(Decoder *decoder, bool grey, Image *image, Error *error
         decoder->file->size)
         png_error(png, "too little data for its size");
     png_set_expand(png);
-    png_set_strip_alpha(png);
+    if (wanted != CHANNELS_WITH_ALPHA)
+        png_set_strip_alpha(png);
     png_set_swap(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
 
     const size_t channels = png_get_channels(png, info);
     const SampleType type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
-    const bool mixes = grey && channels == 3;
+    const bool mixes = wanted == CHANNELS_GREY && channels == 3;
     if (!image_reshape(image, png_get_image_width(png, info), png_get_image_height(png, info),
                        mixes ? 1 : channels, type, error))
         return false;
@@ -131,20 +126,14 @@ static bool read_picture(Decoder *decoder, bool grey, Image *image, Error *error
     return true;
 }
 
-static bool try_reading(Decoder *decoder, bool grey, Image *image, Error *error) {
-    if (setjmp(png_jmpbuf(decoder->png)))
-        return false;
-    return read_picture(decoder, grey, image, error);
-}
-
-bool png_decode(const Buffer *file, bool grey, Image *image, Error *error) {
-    Decoder decoder = {.file = file};
+bool png_decode(const Packet *packet, Channels wanted, Image *image, Error *error) {
+    Decoder decoder = {.file = &packet->bytes};
     decoder.png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, error, fail_reading, ignore_warning);
     decoder.info = png_create_info_struct(decoder.png);
-    const bool done = decoder.info ? try_reading(&decoder, grey, image, error)
+    const bool done = decoder.info ? read_picture(&decoder, wanted, image, error)
                                    : error_set(error, "libpng cannot start");
     png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
     free(decoder.colours);
-    return done && upright_turn(image, find_orientation(file), error);
+    return done;
 }

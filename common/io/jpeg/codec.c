@@ -1,22 +1,20 @@
 // JPEG through libjpeg-turbo.
 #include "common/io/codecs.h"
-#include "common/io/exif.h"
-#include "common/io/upright.h"
 
 #include <setjmp.h>
 #include <stdio.h>
-#include <string.h>
 
 #include <jpeglib.h>
 
 #include <jerror.h>
 
-enum { OUTPUT_STEP = 1 << 16, MARKER_EXIF = JPEG_APP0 + 1 };
+enum { OUTPUT_STEP = 1 << 16, PICTURE_QUALITY = 92 };
 
 typedef struct {
     struct jpeg_error_mgr manager; // first, as libjpeg hands back its address
     jmp_buf escape;
     Error *error;
+    const uint8_t *searched; // for padding, up to here
 } Trap;
 
 static void fail(j_common_ptr codec) {
@@ -36,12 +34,35 @@ static void fail(j_common_ptr codec) {
     longjmp(trap->escape, 1);
 }
 
+// Damage derails the decoder, which then finishes a scan before its data does. Encoders that pad a
+// scan do so with zeros. libjpeg's count of spare bytes may go back over several restart markers.
+static void judge_spare_bytes(j_decompress_ptr codec) {
+    Trap *trap = (Trap *)codec->err;
+    const int spare = codec->err->msg_parm.i[0];
+    long padding = 0;
+    if (codec->input_scan_number == 0)
+        return;
+    for (long zeros = 0; trap->searched < codec->src->next_input_byte; trap->searched++) {
+        const uint8_t *at = trap->searched;
+        zeros = at[0] == 0 && at[-1] != 0xff ? zeros + 1 : 0;
+        padding += at[1] == 0xff && at[2] != 0 ? zeros : 0;
+    }
+    if (spare <= padding)
+        return;
+    error_format(trap->error,
+                 "damaged JPEG: %d stray bytes follow its scan data; if it looks whole, `jpegtran "
+                 "-copy all` rewrites it without them",
+                 spare);
+    longjmp(trap->escape, 1);
+}
+
 // libjpeg only warns of missing or corrupt data, and makes up the pixels.
 static void judge_message(j_common_ptr codec, int level) {
     const int code = codec->err->msg_code;
-    const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
-                          code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
-    if (level < 0 && !harmless)
+    if (code == JWRN_EXTRANEOUS_DATA)
+        judge_spare_bytes((j_decompress_ptr)codec);
+    else if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
+             code != JWRN_NOT_SEQUENTIAL)
         fail(codec);
 }
 
@@ -53,15 +74,7 @@ static struct jpeg_error_mgr *set_trap(Trap *trap, Error *error) {
     return &trap->manager;
 }
 
-static int find_orientation(j_decompress_ptr codec) {
-    static const char name[] = "Exif\0";
-    for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next)
-        if (marker->data_length > sizeof name && memcmp(marker->data, name, sizeof name) == 0)
-            return exif_orientation(marker->data + sizeof name, marker->data_length - sizeof name);
-    return 1;
-}
-
-// `rgb` may be `inks`. Adobe's files store 255 for no ink.
+// Adobe's files store 255 for no ink.
 static void inks_to_rgb(const uint8_t *inks, uint8_t *rgb, size_t count, bool adobe) {
     const unsigned flip = adobe ? 0 : 255;
     for (size_t i = 0; i < count; i++) {
@@ -88,45 +101,38 @@ static size_t least_file_size(j_decompress_ptr codec) {
 
 static bool read_picture(j_decompress_ptr codec, const Buffer *file, bool grey, Image *image,
                          Error *error) {
+    if (setjmp(((Trap *)codec->err)->escape))
+        return false;
     jpeg_create_decompress(codec);
     jpeg_mem_src(codec, file->data, file->size);
-    jpeg_save_markers(codec, MARKER_EXIF, UINT16_MAX);
     jpeg_read_header(codec, TRUE);
+    ((Trap *)codec->err)->searched = codec->src->next_input_byte;
+    if (!image_check_size(codec->image_width, codec->image_height, error))
+        return false;
     if (file->size < least_file_size(codec))
         return error_set(error, "damaged JPEG: too little data for its size");
-    const int orientation = find_orientation(codec);
     const J_COLOR_SPACE space = choose_output_space(codec->jpeg_color_space, grey);
     codec->out_color_space = space;
     if (!image_reshape(image, codec->image_width, codec->image_height,
-                       grey || space == JCS_GRAYSCALE ? 1 : 3, SAMPLE_U8, error))
+                       space == JCS_GRAYSCALE ? 1 : 3, SAMPLE_U8, error))
         return false;
     jpeg_start_decompress(codec);
-    const bool direct = (size_t)codec->output_components == image->channels;
     JSAMPROW scratch =
         *codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->output_width, 1);
     for (size_t y = 0; y < image->height; y++) {
         uint8_t *row = image_row(image, y);
-        jpeg_read_scanlines(codec, direct ? &row : &scratch, 1);
+        jpeg_read_scanlines(codec, space == JCS_CMYK ? &scratch : &row, 1);
         if (space == JCS_CMYK)
-            inks_to_rgb(scratch, grey ? scratch : row, image->width, codec->saw_Adobe_marker);
-        if (grey && !direct)
-            mix_to_grey(scratch, row, image->width, SAMPLE_U8);
+            inks_to_rgb(scratch, row, image->width, codec->saw_Adobe_marker);
     }
     jpeg_finish_decompress(codec);
-    return upright_turn(image, orientation, error);
+    return true;
 }
 
-static bool try_reading(j_decompress_ptr codec, const Buffer *file, bool grey, Image *image) {
-    Trap *trap = (Trap *)codec->err;
-    if (setjmp(trap->escape))
-        return false;
-    return read_picture(codec, file, grey, image, trap->error);
-}
-
-bool jpeg_decode(const Buffer *file, bool grey, Image *image, Error *error) {
+bool jpeg_decode(const Packet *packet, Channels wanted, Image *image, Error *error) {
     Trap trap;
     struct jpeg_decompress_struct codec = {.err = set_trap(&trap, error)};
-    const bool done = try_reading(&codec, file, grey, image);
+    const bool done = read_picture(&codec, &packet->bytes, wanted == CHANNELS_GREY, image, error);
     jpeg_destroy_decompress(&codec);
     return done;
 }
@@ -149,7 +155,12 @@ static void trim_output(j_compress_ptr codec) {
     out->size -= codec->dest->free_in_buffer;
 }
 
-static void write_picture(j_compress_ptr codec, const Image *picture, int quality) {
+static bool write_picture(j_compress_ptr codec, struct jpeg_destination_mgr *destination,
+                          const Image *picture, int quality) {
+    if (setjmp(((Trap *)codec->err)->escape))
+        return false;
+    jpeg_create_compress(codec);
+    codec->dest = destination;
     codec->image_width = (JDIMENSION)picture->width;
     codec->image_height = (JDIMENSION)picture->height;
     codec->input_components = (int)picture->channels;
@@ -164,19 +175,10 @@ static void write_picture(j_compress_ptr codec, const Image *picture, int qualit
         jpeg_write_scanlines(codec, &row, 1);
     }
     jpeg_finish_compress(codec);
-}
-
-static bool try_writing(j_compress_ptr codec, struct jpeg_destination_mgr *destination,
-                        const Image *picture, int quality) {
-    if (setjmp(((Trap *)codec->err)->escape))
-        return false;
-    jpeg_create_compress(codec);
-    codec->dest = destination;
-    write_picture(codec, picture, quality);
     return true;
 }
 
-bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) {
+bool jpeg_encode_at(const Image *picture, int quality, Buffer *out, Error *error) {
     if (picture->width > JPEG_MAX_DIMENSION || picture->height > JPEG_MAX_DIMENSION)
         return error_set(error, "JPEG holds at most %ld pixels a side; use png",
                          JPEG_MAX_DIMENSION);
@@ -185,7 +187,11 @@ bool jpeg_encode(const Image *picture, int quality, Buffer *out, Error *error) {
                                                .empty_output_buffer = extend_output,
                                                .term_destination = trim_output};
     struct jpeg_compress_struct codec = {.err = set_trap(&trap, error), .client_data = out};
-    const bool done = try_writing(&codec, &destination, picture, quality);
+    const bool done = write_picture(&codec, &destination, picture, quality);
     jpeg_destroy_compress(&codec);
     return done;
+}
+
+bool jpeg_encode(const Image *picture, Buffer *out, Error *error) {
+    return jpeg_encode_at(picture, PICTURE_QUALITY, out, error);
 }

@@ -1,4 +1,4 @@
-#include "common/io/deflate.h"
+#include "common/io/png/deflate.h"
 
 #include <endian.h>
 #include <stdlib.h>

@@ -23,6 +23,7 @@ def store(folder, *pictures):
 
 
 def ranges(tools, tool, *arguments):
+    """What -v prints."""
     done = tools.attempt(tool, "-v", *arguments)
     assert done.returncode == 0, done.stderr
     return [(float(a), float(b)) for a, b in re.findall(r": black (\S+), white (\S+)", done.stderr.decode())]
@@ -53,7 +54,9 @@ def test_scale_offset_and_wild_pixels_change_no_result(device, tmp_path, seed):
     """The tolerances are those that docs/formats.md states."""
     random = np.random.default_rng(seed)
     scale = [1e-8, 1e8, *10 ** random.uniform(-8, 8, 6)][seed]
-    offset = scale * random.uniform(-100, 100)
+    # A 32-bit float holds only an offset that is in proportion to the scale.
+    kind = "f4" if seed % 4 in (1, 2) else "f8"
+    offset = scale * random.uniform(-100, 100) if kind == "f4" else random.choice([-1, 1]) * min(1e8, scale * 1e10)
     clean = [scene(seed=seed), scene(PAN, seed)]
     changed = [picture * scale + offset for picture in clean]
     for picture in changed:
@@ -62,7 +65,7 @@ def test_scale_offset_and_wild_pixels_change_no_result(device, tmp_path, seed):
         picture.flat[random.integers(0, picture.size, count)] = offset + scale * wildness
 
     def results(pair):
-        paths = store(tmp_path, *(picture.astype("f4") for picture in pair))
+        paths = store(tmp_path, *(picture.astype(kind) for picture in pair))
         flows = [field(device, tool, *paths) for tool in FLOW_TOOLS]
         disparity = np.nan_to_num(field(device, "cv-sgm", "-D", 16, *paths), posinf=-9)
         return flows, disparity, keypoints(device, "-n", 500, paths[0]), tracks(device, "--grid", 10, *paths)[1]
@@ -79,6 +82,23 @@ def test_scale_offset_and_wild_pixels_change_no_result(device, tmp_path, seed):
     followed = np.isfinite(motions[:, 0])
     assert followed.mean() > 0.9
     assert np.mean(length(got_motions - motions)[followed] < 0.1) > 0.95
+
+
+@pytest.mark.parametrize(("kind", "offset"), [("i4", 2**30), ("i8", 2**60), ("f8", 1e12)])
+def test_wide_numbers_keep_their_detail(checked, tmp_path, kind, offset):
+    pair = [thermal()[:64, :96].astype("i8"), thermal(PAN)[:64, :96].astype("i8") + 30]
+    for picture in pair:
+        picture[9] = 0
+    expected = field(checked, "cv-farneback", *store(tmp_path, *pair))
+    moved = [np.where(picture > 0, picture + offset, 0).astype(kind) for picture in pair]
+    assert np.percentile(length(field(checked, "cv-farneback", *store(tmp_path, *moved)) - expected), 99) < 0.001
+
+
+@pytest.mark.parametrize(("kind", "fill"), [("i4", 2**31 - 1), ("f8", -9999.9), ("f8", 1e20)])
+def test_a_wide_fill_value_is_no_offset(checked, tmp_path, kind, fill):
+    picture = thermal().astype(kind)
+    picture[:, :200] = fill
+    assert range_of(checked, tmp_path, picture) == (picture[:, 200:].min(), picture[:, 200:].max())
 
 
 def test_a_wild_pixel_in_one_frame_ends_no_track_elsewhere(device, tmp_path):

@@ -111,7 +111,7 @@ def test_completion_offers_every_option(prefix, tool):
         (["cv-features", "--descriptor", "b"], ["bad256", "bad512"], False),
         (["extract-flow", "-f", "f"], ["flo"], False),
         (["extract-flow", "--sho"], ["--short-side"], True),
-        (["extract-flow", "--b"], ["--bound"], True),
+        (["extract-flow", "--b"], ["--black", "--bound"], True),
         (["extract-flow", "--ta"], ["--tar"], True),
         (["extract-flow", "--tool", "cv-hsflow", "-p", "a"], ["accurate"], False),
         (["cv-sgm", "-o", ""], [], True),

@@ -38,6 +38,7 @@ bool image_reshape(Image *image, size_t width, size_t height, size_t channels, S
     image->channels = channels;
     image->type = type;
     image->white = whites[type];
+    image->offset = 0;
     image->has_no_data = false;
     return true;
 }

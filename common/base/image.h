@@ -16,7 +16,8 @@ typedef enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 } SampleType;
 typedef struct {
     size_t width, height, channels;
     SampleType type;
-    float white; // as the file declares it: maxval, 2^depth - 1, or 1 for floats
+    float white;   // as the file declares it: maxval, 2^depth - 1, or 1 for floats
+    double offset; // taken off a picture's samples, where floats would lose their detail under it
     // A float that is not finite is no sample. Integers have no such value, unless the file names
     // one.
     bool has_no_data;

@@ -87,8 +87,8 @@ static bool raster_to_field(Raster raster, const uint8_t *bytes, Format format, 
     return true;
 }
 
-static bool raster_to_picture(const Raster *raster, const uint8_t *bytes, Content content,
-                              Image *picture, Error *error) {
+static bool raster_to_picture(Raster *raster, const uint8_t *bytes, Content content, Image *picture,
+                              Error *error) {
     const size_t bands = raster->channels - (raster->alpha != ALPHA_NONE);
     const bool may_be_flow = bands == 2 && raster->number.kind == NUMBER_FLOAT;
     if (bands > raster->colours)
@@ -98,7 +98,7 @@ static bool raster_to_picture(const Raster *raster, const uint8_t *bytes, Conten
                          may_be_flow ? "a flow field or " : "", bands);
     if (content == CONTENT_MASK)
         return mask_decode(raster, bytes, picture, error);
-    return raster_check_narrowing(raster, bytes, error) &&
+    return raster_fit_floats(raster, bytes, error) &&
            raster_decode(raster, bytes, content == CONTENT_GREY, picture, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/memory.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,7 +167,8 @@ static void unpack_row(const Raster *raster, const uint8_t *from, SampleType typ
     for (size_t channel = 0; channel < raster->colours; channel++, from += raster->channel_step)
         for (size_t x = 0; x < raster->width; x++)
             ((float *)row)[x * raster->colours + channel] =
-                (float)number_exact(from + (ptrdiff_t)x * raster->pixel_step, number);
+                (float)(number_exact(from + (ptrdiff_t)x * raster->pixel_step, number) -
+                        raster->offset);
 }
 
 static bool check_white(const Raster *raster, const void *row, Error *error) {
@@ -204,7 +206,7 @@ bool raster_pack(Raster *raster, const uint8_t *bytes, Image *storage, Error *er
 // to that value moves by one level.
 static void mark_no_data(const Raster *raster, const uint8_t *bytes, Image *image) {
     const bool floats = image->type == SAMPLE_F32;
-    const float mark = (float)raster->no_data;
+    const float mark = (float)(raster->no_data - raster->offset);
     if (!floats && !(mark >= 0 && mark <= image->white && raster->no_data == floorf(mark)))
         return;
     image->has_no_data = !floats;
@@ -229,6 +231,7 @@ bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image 
     if (!image_reshape(image, raster->width, raster->height, mixes ? 1 : raster->colours, type,
                        error))
         return false;
+    image->offset = raster->offset;
     if (raster->white > 0)
         image->white = (float)raster->white;
     else if (number.kind != NUMBER_FLOAT)
@@ -248,31 +251,43 @@ bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image 
     return sound;
 }
 
-// Rounding may cost half a level of 256. The range is that of the rounded samples, so that dead
-// pixels and fill values do not widen it. A few thousand of them tell.
-bool raster_check_narrowing(const Raster *raster, const uint8_t *bytes, Error *error) {
-    enum { PROBES = 4093, FINEST_STEP = 512 };
+static int compare_exact(const void *a, const void *b) {
+    const long double first = *(const long double *)a, second = *(const long double *)b;
+    return (first > second) - (first < second);
+}
+
+// It goes by the middle half of the distinct values that floats would round, so that wild pixels
+// and fill values have no say. A few hundred tell.
+bool raster_fit_floats(Raster *raster, const uint8_t *bytes, Error *error) {
+    enum { PROBES = 509, LEAST_SHARE = 8, HARMLESS_OFFSET = 64, LEVELS = 256 };
     if (raster->number.size < (raster->number.kind == NUMBER_FLOAT ? 8 : 4))
         return true;
-    const size_t count = raster->width * raster->height;
-    size_t valid = 0, rounded = 0;
-    long double least = INFINITY, most = -INFINITY, worst = 0;
-    for (size_t i = 0; i < PROBES && i < count; i++) {
-        const size_t pixel = count > PROBES ? i * count / PROBES : i;
-        const long double value = raster_value(raster, bytes, pixel, i % raster->colours);
-        if (!isfinite(value) || raster_lacks_data(raster, bytes, pixel))
+    const size_t pixels = raster->width * raster->height;
+    long double rounded[PROBES];
+    size_t valid = 0, count = 0;
+    for (size_t i = 0; i < PROBES && i < pixels; i++) {
+        const size_t pixel = pixels > PROBES ? i * pixels / PROBES : i;
+        rounded[count] = raster_value(raster, bytes, pixel, i % raster->colours);
+        if (!isfinite(rounded[count]) || raster_lacks_data(raster, bytes, pixel))
             continue;
         valid++;
-        if ((float)value == value)
-            continue;
-        rounded++;
-        least = fminl(least, value);
-        most = fmaxl(most, value);
-        worst = fmaxl(worst, fabsl((float)value - value));
+        count += (float)rounded[count] != rounded[count];
     }
-    return 4 * rounded <= valid || least == most || FINEST_STEP * worst <= most - least ||
+    if (LEAST_SHARE * count <= valid)
+        return true;
+    qsort(rounded, count, sizeof *rounded, compare_exact);
+    size_t last = 0;
+    for (size_t i = 1; i < count; i++)
+        if (rounded[i] != rounded[last])
+            rounded[++last] = rounded[i];
+    if (last < 2)
+        return true;
+    const long double low = rounded[(last + 2) / 4], high = rounded[(3 * last + 2) / 4];
+    const long double spread = high - low;
+    raster->offset = fabsl(low) > HARMLESS_OFFSET * spread ? (double)low : 0;
+    return (spread > LEVELS * FLT_MIN && spread < FLT_MAX / LEVELS) ||
            error_set(error,
-                     "its values from %.12Lg to %.12Lg do not fit the 32-bit floats that the tools "
-                     "compute with; subtract their offset, or scale them",
-                     least, most);
+                     "its values, such as %.3Lg and %.3Lg, do not fit the 32-bit floats that the "
+                     "tools compute with; scale them",
+                     low, high);
 }

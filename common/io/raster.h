@@ -25,6 +25,7 @@ typedef struct {
     ptrdiff_t origin, row_step, pixel_step; // in bytes; the origin is the top left pixel
     size_t channel_step;
     unsigned white; // the largest sample allowed, or 0 for the type's own
+    double offset;  // for raster_decode() to take off; see raster_fit_floats()
     bool is_lossy;  // they have been through JPEG
     bool has_no_data;
     long double no_data; // as number_exact() gives it
@@ -48,8 +49,8 @@ bool raster_pack(Raster *raster, const uint8_t *bytes, Image *storage, Error *er
 bool raster_decode(const Raster *raster, const uint8_t *bytes, bool grey, Image *image,
                    Error *error) MUST_CHECK;
 
-// Fails where floats would lose what the picture shows.
-bool raster_check_narrowing(const Raster *raster, const uint8_t *bytes, Error *error) MUST_CHECK;
+// Sets the offset that lets floats hold a picture of wider numbers, and fails where none does.
+bool raster_fit_floats(Raster *raster, const uint8_t *bytes, Error *error) MUST_CHECK;
 
 // A long double holds every 64-bit integer.
 long double number_exact(const uint8_t *bytes, NumberType number);

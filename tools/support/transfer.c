@@ -19,6 +19,10 @@ static int slot_of_input(const Batch *batch, const Item *item, size_t input) {
     return (int)(layout_keeps_frames(&batch->layout) ? item->refs[input].number % count : input);
 }
 
+static GreyRange shifted(GreyRange range, double by) {
+    return (GreyRange){(float)(range.black + by), (float)(range.white + by)};
+}
+
 // An 8-bit picture is left as it is, so its deep partner is made to span the same levels.
 static GreyRange range_like(GreyRange deep, const InputFrame *shallow) {
     const GreyRange used = grey_range_measure(&shallow->image, input_frame_mask(shallow));
@@ -31,7 +35,8 @@ static GreyRange range_like(GreyRange deep, const InputFrame *shallow) {
 
 // Pictures of one type are on one scale, so they share a range. A blank one has no say in it.
 static GreyRange range_beside(const InputFrame *input, const InputFrame *other) {
-    const GreyRange own = input->range, others = other->range;
+    const GreyRange own = input->range,
+                    others = shifted(other->range, other->image.offset - input->image.offset);
     if (input->image.type != SAMPLE_U8 && other->image.type == SAMPLE_U8)
         return range_like(own, other);
     if (input->image.type != other->image.type || input->image.white != other->image.white ||
@@ -46,15 +51,16 @@ static bool choose_range(const Invocation *given, const Item *item, size_t input
                          Error *error) {
     const InputFrame *frame = item->inputs[input];
     if (!isnan(given->white)) {
-        *range = (GreyRange){given->black, given->white};
+        *range = shifted((GreyRange){given->black, given->white}, -frame->image.offset);
         return true;
     }
     *range = range_beside(frame, item->inputs[item->input_count - 1 - input]);
     if (isnan(given->black) || grey_range_is_empty(*range))
         return true;
-    range->black = given->black;
+    range->black = (float)(given->black - frame->image.offset);
     return !grey_range_is_empty(*range) ||
-           error_set(error, "--black %g is not below its white, %g", range->black, range->white);
+           error_set(error, "--black %g is not below its white, %g", given->black,
+                     range->white + frame->image.offset);
 }
 
 static void lay_out_fill(void *context, Arena *arena) {
@@ -117,7 +123,8 @@ static bool stage_input(FrameSlots *slots, Device *device, const Item *item, siz
     staged->frames[index] = (Frame){slots->deep ? slot->scaled : slot->samples, slots->width,
                                     slots->height, slots->deep};
     if (slots->deep && staged->fresh[index] && !grey_range_is_empty(range))
-        report_detail("%s: black %.9g, white %.9g", input->name, range.black, range.white);
+        report_detail("%s: black %.12g, white %.12g", input->name,
+                      range.black + input->image.offset, range.white + input->image.offset);
     return true;
 }
 

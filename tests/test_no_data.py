@@ -21,7 +21,7 @@ MARKS["i2"] = ("i2", -32768)
 
 def holed(path, shift, hole, mark="nan"):
     kind, value = MARKS[mark]
-    picture = np.where(hole, value, texture(WIDTH, HEIGHT, shift).clip(1)).astype(kind)
+    picture = np.where(hole, value, texture(WIDTH, HEIGHT, shift).clip(1).astype(float)).astype(kind)
     if not np.isfinite(value):
         return save(path, picture)
     path.write_bytes(tiff.file(tiff.page(picture, {tiff.NO_DATA: str(value)})))

@@ -108,6 +108,8 @@ def test_no_data_follows_what_is_done_to_samples():
     small = GREY % 16
     assert_no_data(page(small, {NO_DATA: "3", PHOTOMETRIC: 0}, bits=4), small == 3, 255 - 17 * small)
     assert_no_data(page(small.astype("i2"), {NO_DATA: "3", PHOTOMETRIC: 0}), small == 3, -1.0 - small)
+    for kind in ("f4", "f8"):
+        assert_no_data(page(small.astype(kind), {NO_DATA: "3", PHOTOMETRIC: 0}), small == 3, 1.0 - small)
     assert_no_data(page(small, {NO_DATA: "3", tiff.ORIENTATION: 6}), upright(small, 6) == 3, upright(small, 6))
     for impossible in ("-1", "2.5", "300", "nan", "none"):
         assert_no_data(page(small, {NO_DATA: impossible}), False, small)

@@ -65,18 +65,22 @@ static Alpha find_alpha(const TiffHandle *handle, const Raster *raster) {
 static bool invert(uint8_t *bytes, Raster *raster, Error *error) {
     const NumberType number = raster->number;
     const bool floats = number.kind == NUMBER_FLOAT;
-    if (floats && number.size != sizeof(float))
-        return error_set(error, "a TIFF of these floats with white as zero is not read");
+    const bool doubles = floats && number.size == sizeof(double);
+    if (floats && number.size < sizeof(float))
+        return error_set(error, "a TIFF of 16-bit floats with white as zero is not read");
     const uint64_t ones = raster->white > 0 ? raster->white : UINT64_MAX >> (64 - 8 * number.size);
     for (size_t i = 0; i < raster->width * raster->height; i++, bytes += raster->pixel_step) {
-        if (floats)
+        if (doubles)
+            *(double *)bytes = 1 - *(double *)bytes;
+        else if (floats)
             *(float *)bytes = 1 - *(float *)bytes;
         else
             memcpy(bytes, &(uint64_t){unsigned_value(bytes, number.size, false) ^ ones},
                    number.size);
     }
-    raster->no_data = floats ? 1 - (float)raster->no_data
-                             : (number.kind == NUMBER_SIGNED ? -1.0L : ones) - raster->no_data;
+    raster->no_data = doubles  ? 1 - (double)raster->no_data
+                      : floats ? 1 - (float)raster->no_data
+                               : (number.kind == NUMBER_SIGNED ? -1.0L : ones) - raster->no_data;
     return true;
 }
 
